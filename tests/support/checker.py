@@ -1,0 +1,197 @@
+"""The exact checker: run an op on a device and compare every output bit with the reference.
+
+Arguments are CPU tensors in any layout. Each check also requires new contiguous outputs on the
+right device and untouched inputs.
+"""
+
+from contextlib import contextmanager
+
+import torch
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+import torch_selectops
+from support import reference
+from support.data import ragged_lengths, sample
+from support.dtypes import bits
+from support.layouts import storage_bytes, to_device
+from support.plans import CUDA_ALGORITHMS, is_refusal
+
+ops = torch.ops.selectops
+
+TOPK_OPS = ("topk", "topk_values", "argtopk")
+REDUCTIONS = ("max", "min", "amax", "amin", "argmax", "argmin")
+EVERY = "every"  # as `algorithm`: the automatic choice, then each one that can serve
+
+# (largest, sorted, ragged): every pair of settings occurs.
+VARIANTS = ((True, True, False), (False, False, False), (False, True, True), (True, False, True))
+
+
+def _tensors(tree):
+    return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
+
+
+def moved(tree, device):
+    return tree_map_only(torch.Tensor, lambda x: to_device(x, device), tree)
+
+
+@contextmanager
+def noting(note):
+    """Adds a line to any failure inside. A callable is called only then."""
+    __tracebackhide__ = True
+    try:
+        yield
+    except (AssertionError, RuntimeError) as error:
+        error.args = (f"{error}\n  {note() if callable(note) else note}",)
+        raise
+
+
+def _show(value):
+    if not isinstance(value, torch.Tensor):
+        return repr(value)
+    text = f"{value.dtype}{list(value.shape)} strides={value.stride()}"
+    text += f" offset={value.storage_offset()}"
+    is_short_list = value.numel() <= 16 and value.dim() <= 1 and value.is_cpu
+    return f"<{text} {value.tolist()}>" if is_short_list else f"<{text}>"
+
+
+def describe_call(name, args, options):
+    words = [*map(_show, args), *(f"{key}={_show(value)}" for key, value in options.items())]
+    return f"call: {name}({', '.join(words)})"
+
+
+def describe_plan(name, args, options):
+    x, *rest = args
+    if name in REDUCTIONS:
+        dim = rest[0] if rest else options.get("dim")
+        if dim is None:
+            return "plan: that of the flattened input"
+        rest, options = [1, dim], {}
+    elif name not in TOPK_OPS:
+        return "plan: not printable for this op"
+    try:
+        return f"plan: {torch_selectops.explain(x, *rest, **options)}"
+    except (RuntimeError, IndexError) as error:
+        return f"plan: none ({error})"
+
+
+def _difference(got, expected):
+    wrong = (bits(got) != bits(expected)).nonzero()
+    slot = tuple(wrong[0].tolist())
+    mask = 2 ** (8 * got.dtype.itemsize) - 1
+    actual, wanted = (f"{x[slot].item()} ({int(bits(x)[slot]) & mask:#x})" for x in (got, expected))
+    text = f"{len(wrong)} of {got.numel()} slots differ, first {list(slot)}"
+    text += f" and last {wrong[-1].tolist()}: got {actual}, expected {wanted}"
+    if slot:
+        near = (*slot[:-1], slice(max(slot[-1] - 2, 0), slot[-1] + 6))
+        text += (
+            f"\n    near it, got {got[near].tolist()}\n        expected {expected[near].tolist()}"
+        )
+    return text
+
+
+def assert_same(got, expected):
+    """Requires equal shapes, dtypes and bits of two tensors, or two sequences of tensors."""
+    __tracebackhide__ = True
+    got, expected = _tensors(got), _tensors(expected)
+    if len(got) != len(expected) or not got:
+        raise AssertionError(f"got {len(got)} outputs, expected {len(expected)}")
+    faults = []
+    for number, pair in enumerate(zip(got, expected, strict=True)):
+        actual, wanted = (x.detach().cpu() for x in pair)
+        if (actual.dtype, actual.shape) != (wanted.dtype, wanted.shape):
+            faults.append(f"output {number} is {_show(actual)}, expected {_show(wanted)}")
+        elif not torch.equal(bits(actual), bits(wanted)):
+            faults.append(f"output {number}: {_difference(actual, wanted)}")
+    if faults:
+        raise AssertionError("\n  ".join(faults))
+
+
+def _assert_new_and_contiguous(outputs, inputs):
+    taken = {x.untyped_storage().data_ptr() for x in inputs}
+    for out in outputs:
+        assert out.device == inputs[0].device, f"an output is on {out.device}"
+        assert out.is_contiguous(), f"an output has strides {out.stride()}"
+        address = out.untyped_storage().data_ptr()
+        assert out.numel() == 0 or address not in taken, "an output shares its memory"
+        taken.add(address)
+
+
+def _spoil(outputs, expected):
+    """The next call may get this memory back, and must not inherit the right answer with it."""
+    for out, wanted in zip(outputs, _tensors(expected), strict=True):
+        bits(out).copy_(~bits(wanted))
+
+
+def _run(name, args, options, expected, may_refuse):
+    __tracebackhide__ = True
+    try:
+        outputs = _tensors(getattr(ops, name)(*args, **options))
+    except RuntimeError as error:
+        if may_refuse and is_refusal(error):
+            return
+        raise
+    assert_same(outputs, expected)
+    _assert_new_and_contiguous(outputs, _tensors((args, options)))
+    _spoil(outputs, expected)
+
+
+def algorithms_to_run(device, algorithm=EVERY):
+    """(name, may it refuse) pairs. A CUDA algorithm's name means `EVERY` on the CPU."""
+    kind = torch.device(device).type
+    if algorithm == EVERY or (algorithm in CUDA_ALGORITHMS and kind == "cpu"):
+        return [(None, False), *((name, True) for name in torch_selectops.algorithms(kind))]
+    return [(algorithm, False)]
+
+
+def check(device, name, *args, algorithm=EVERY, expected=None, **options):
+    """Checks `torch.ops.selectops.<name>(*args, **options)` against the reference or `expected`.
+
+    For the ops that take one, `algorithm` is `EVERY`, None for the automatic choice alone, or the
+    name of a CUDA algorithm that must serve. On the CPU the planner alone is held to that.
+    """
+    __tracebackhide__ = True
+    if expected is None:
+        expected = getattr(reference, name)(*args, **options)
+    placed_args, placed_options = moved((args, options), device)
+    runs = algorithms_to_run(device, algorithm if name in TOPK_OPS else None)
+    with noting(lambda: f"{describe_call(name, args, options)} on {device}"):
+        for forced, may_refuse in runs:
+            given = placed_options if forced is None else {**placed_options, "algorithm": forced}
+            with (
+                noting(f"algorithm: {forced or 'automatic'}"),
+                noting(lambda given=given: describe_plan(name, placed_args, given)),
+            ):
+                _run(name, placed_args, given, expected, may_refuse)
+        pairs = zip(_tensors((placed_args, placed_options)), _tensors((args, options)), strict=True)
+        for after, before in pairs:
+            is_intact = torch.equal(storage_bytes(after).cpu(), storage_bytes(before))
+            assert is_intact, f"the input {_show(before)} was written"
+        if algorithm in CUDA_ALGORITHMS and device == "cpu":
+            meta_args, meta_options = tree_map_only(torch.Tensor, _on_meta, (args, options))
+            torch_selectops.explain(*meta_args, **meta_options, algorithm=algorithm)
+
+
+def _on_meta(x):
+    return torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta")
+
+
+def check_variants(
+    device, kind, shape, dtype, k, dim=-1, layout=None, name="topk", variants=VARIANTS, **options
+):
+    """Checks top-k on one kind of data in both directions, sorted or not, ragged or not."""
+    __tracebackhide__ = True
+    for seed, (largest, by_value, ragged) in enumerate(variants):
+        x = sample(kind, shape, dtype, dim, largest, seed)
+        lengths = ragged_lengths(shape, k, dim, seed=seed) if ragged else None
+        with noting(f"data: {kind}, seed {seed}"):
+            check(
+                device,
+                name,
+                layout(x) if layout else x,
+                k,
+                dim=dim,
+                largest=largest,
+                sorted=by_value,
+                lengths=lengths,
+                **options,
+            )

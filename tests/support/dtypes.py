@@ -1,0 +1,35 @@
+"""The key types, and access to their bits."""
+
+import math
+
+import torch
+
+FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
+SIGNED = (torch.int8, torch.int16, torch.int32, torch.int64)
+UNSIGNED = (torch.uint8, torch.uint16, torch.uint32, torch.uint64)
+DTYPES = (*FLOATS, *SIGNED, *UNSIGNED, torch.bool)
+INDEX_DTYPES = (torch.int32, torch.int64)
+
+# Kernels are instantiated on the key's width, so these four reach every instantiation.
+ONE_PER_WIDTH = (torch.int8, torch.bfloat16, torch.float32, torch.int64)
+
+_SIGNED_OF_WIDTH = {dtype.itemsize: dtype for dtype in SIGNED}
+
+
+def short_name(value):
+    """A test id for a dtype."""
+    return str(value).removeprefix("torch.")
+
+
+def bits(x):
+    """The same memory as signed integers, so that moves and comparisons are bit-exact."""
+    return x.view(_SIGNED_OF_WIDTH[x.dtype.itemsize])
+
+
+def worst(dtype, largest):
+    """The value that pads unused slots."""
+    if dtype.is_floating_point:
+        return -math.inf if largest else math.inf
+    if dtype == torch.bool:
+        return not largest
+    return torch.iinfo(dtype).min if largest else torch.iinfo(dtype).max
