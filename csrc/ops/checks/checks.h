@@ -1,0 +1,67 @@
+// The argument checks that every op family shares. torch_selectops/_checks.py repeats them, word
+// for word, for tensors whose sizes are symbolic.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <sstream>
+#include <stdexcept>
+#include <string_view>
+
+#include "core/dtype.h"
+#include "ops/checks/tensor_view.h"
+
+namespace selectops::ops {
+
+std::ostream& operator<<(std::ostream& out, const Shape& shape);
+std::ostream& operator<<(std::ostream& out, const Device& device);
+
+// Python sees std::runtime_error as RuntimeError and std::out_of_range as IndexError.
+template <class Error = std::runtime_error, class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(const char* op, const Parts&... parts) {
+  std::ostringstream message;
+  message << "selectops::" << op << ": ";
+  (message << ... << parts);
+  throw Error(message.str());
+}
+
+// A strided tensor of a key dtype, which is returned.
+DType check_keys(const char* op, const char* name, const TensorView& keys);
+
+// A strided int32 or int64 tensor on the device of `self`.
+void check_index_tensor(const char* op, const char* name, const TensorView& tensor,
+                        const TensorView& self);
+
+void check_shape(const char* op, const char* name, const TensorView& tensor, const Shape& shape,
+                 const char* meaning);
+
+void check_broadcasts_to(const char* op, const char* name, const TensorView& tensor,
+                         const TensorView& self);
+
+// Returns `dim` counted from the front. A 0-dim tensor has the dims -1 and 0.
+int64_t check_dim(const char* op, int64_t dim, const TensorView& self);
+
+// The dtype of positions in a row of `length` elements.
+DType check_index_dtype(const char* op, const std::optional<ElementType>& wanted, int64_t length);
+
+// Refuses a shape whose size in bytes could overflow.
+void check_output_size(const char* op, const Shape& shape);
+
+[[noreturn]] void fail_unknown_algorithm(const char* op, std::string_view name,
+                                         const std::string_view* names, size_t count);
+
+// `names` is in the order of the enum.
+template <class Algorithm, size_t Count>
+std::optional<Algorithm> check_algorithm(const char* op, std::optional<std::string_view> name,
+                                         const std::array<std::string_view, Count>& names) {
+  if (!name) return std::nullopt;
+  for (size_t i = 0; i < Count; ++i) {
+    if (names[i] == *name) return static_cast<Algorithm>(i);
+  }
+  fail_unknown_algorithm(op, *name, names.data(), Count);
+}
+
+}  // namespace selectops::ops

@@ -1,0 +1,59 @@
+// Binds the top-k ops and the reductions to the CUDA kernels.
+#include "ops/topk.h"
+
+#include <optional>
+#include <stdexcept>
+
+#include "cuda/device.h"
+#include "cuda/topk/topk.h"
+#include "ops/cuda/context.h"
+
+namespace selectops::ops {
+namespace {
+
+class CudaTopk {
+ public:
+  using Algorithm = TopkAlgorithm;
+  static constexpr auto& kAlgorithmNames = kTopkAlgorithmNames;
+
+  static Allocator allocator(const char* op, const Device& device) {
+    return cuda_allocator(op, device.index);
+  }
+
+  CudaTopk(const char* op, const Device& device, const TopkProblem& problem,
+           std::optional<Algorithm> forced)
+      : op_(op),
+        device_(device.index),
+        scope_(op, device_),
+        plan_(checked_cuda_plan(op, problem, cuda::device_limits(device_), forced)) {}
+
+  // The scratch is freed while the kernels may still run. That is safe: torch's allocator hands it
+  // out again only to later work on the same stream.
+  void run(const TopkProblem& problem, const Allocator& allocator) const {
+    Tensor scratch;
+    void* scratch_data = nullptr;
+    if (plan_.scratch_bytes > 0) {
+      scratch = allocator.bytes(plan_.scratch_bytes);
+      scratch_data = scratch.mutable_data();
+    }
+    void* stream = current_stream(device_);
+    try {
+      cuda::topk(problem, plan_, scratch_data, device_, stream);
+    } catch (const std::runtime_error& error) {
+      fail(op_, error.what());
+    }
+  }
+
+ private:
+  const char* op_;
+  int device_;
+  DeviceScope scope_;
+  TopkPlan plan_;
+};
+
+}  // namespace
+}  // namespace selectops::ops
+
+STABLE_TORCH_LIBRARY_IMPL(selectops, CUDA, library) {
+  selectops::ops::TopkOps<selectops::ops::CudaTopk>::register_with(library);
+}

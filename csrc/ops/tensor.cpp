@@ -1,0 +1,151 @@
+#include "ops/tensor.h"
+
+#include <torch/headeronly/core/ScalarType.h>
+
+#include <array>
+#include <iterator>
+#include <stdexcept>
+
+#include "ops/checks/checks.h"
+
+namespace selectops::ops {
+namespace {
+
+// torch's codes are not part of its stable interface, so they are asked for once, at load time.
+struct NamedCode {
+  int32_t code;
+  const char* name;
+};
+
+// In the order of DType.
+const std::array<int32_t, std::size(kDTypes)> kKeyCodes = {
+    aoti_torch_dtype_float16(), aoti_torch_dtype_bfloat16(), aoti_torch_dtype_float32(),
+    aoti_torch_dtype_float64(), aoti_torch_dtype_int8(),     aoti_torch_dtype_int16(),
+    aoti_torch_dtype_int32(),   aoti_torch_dtype_int64(),    aoti_torch_dtype_uint8(),
+    aoti_torch_dtype_uint16(),  aoti_torch_dtype_uint32(),   aoti_torch_dtype_uint64(),
+    aoti_torch_dtype_bool(),
+};
+
+// The common dtypes that cannot be keys, by their Python names.
+const NamedCode kOtherTypes[] = {
+    {aoti_torch_dtype_complex32(), "complex32"},
+    {aoti_torch_dtype_complex64(), "complex64"},
+    {aoti_torch_dtype_complex128(), "complex128"},
+    {aoti_torch_dtype_float8_e5m2(), "float8_e5m2"},
+    {aoti_torch_dtype_float8_e4m3fn(), "float8_e4m3fn"},
+    {aoti_torch_dtype_float8_e5m2fnuz(), "float8_e5m2fnuz"},
+    {aoti_torch_dtype_float8_e4m3fnuz(), "float8_e4m3fnuz"},
+};
+
+const NamedCode kDeviceTypes[] = {
+    {aoti_torch_device_type_cuda(), "cuda"}, {aoti_torch_device_type_cpu(), "cpu"},
+    {aoti_torch_device_type_meta(), "meta"}, {aoti_torch_device_type_xpu(), "xpu"},
+    {aoti_torch_device_type_mps(), "mps"},   {aoti_torch_device_type_privateuse1(), "privateuse1"},
+};
+
+const int32_t kStrided = aoti_torch_layout_strided();
+
+const NamedCode kOtherLayouts[] = {
+    {aoti_torch_layout_sparse_coo(), "sparse_coo"}, {aoti_torch_layout_sparse_csr(), "sparse_csr"},
+    {aoti_torch_layout_sparse_csc(), "sparse_csc"}, {aoti_torch_layout_sparse_bsr(), "sparse_bsr"},
+    {aoti_torch_layout_sparse_bsc(), "sparse_bsc"}, {aoti_torch_layout__mkldnn(), "_mkldnn"},
+    {aoti_torch_layout_jagged(), "jagged"},
+};
+
+template <size_t Count>
+const char* name_of(int32_t code, const NamedCode (&table)[Count], const char* otherwise) {
+  for (const NamedCode& entry : table) {
+    if (entry.code == code) return entry.name;
+  }
+  return otherwise;
+}
+
+int32_t code_of(DType dtype) {
+  return kKeyCodes[static_cast<size_t>(dtype)];
+}
+
+// torch copies a bool as 0 or 1, and values must keep their bits.
+DType copied_as(DType dtype) {
+  return dtype == DType::Bool ? DType::UInt8 : dtype;
+}
+
+}  // namespace
+
+void check_status(AOTITorchError status, const char* action) {
+  if (status != AOTI_TORCH_SUCCESS) {
+    throw std::runtime_error(std::string("selectops: torch failed to ") + action);
+  }
+}
+
+ElementType element_type(int32_t code) {
+  for (size_t i = 0; i < kKeyCodes.size(); ++i) {
+    if (kKeyCodes[i] == code) return {kDTypes[i].name, static_cast<DType>(i)};
+  }
+  const char* cpp_name = toString(static_cast<torch::headeronly::ScalarType>(code));
+  return {name_of(code, kOtherTypes, cpp_name), std::nullopt};
+}
+
+TensorView Tensor::view() const {
+  constexpr const char* kAction = "describe a tensor";
+  TensorView view;
+  int32_t layout = 0;
+  check_status(aoti_torch_get_layout(get(), &layout), kAction);
+  if (layout != kStrided) {
+    view.other_layout = name_of(layout, kOtherLayouts, "unknown");
+    return view;
+  }
+  int32_t dtype = 0;
+  int32_t device_type = 0;
+  int64_t* sizes = nullptr;
+  int64_t* strides = nullptr;
+  check_status(aoti_torch_get_dim(get(), &view.dims), kAction);
+  check_status(aoti_torch_get_sizes(get(), &sizes), kAction);
+  check_status(aoti_torch_get_strides(get(), &strides), kAction);
+  check_status(aoti_torch_get_dtype(get(), &dtype), kAction);
+  check_status(aoti_torch_get_device_type(get(), &device_type), kAction);
+  check_status(aoti_torch_get_device_index(get(), &view.device.index), kAction);
+  check_status(torch_get_const_data_ptr(get(), &view.data), "reach a tensor's data");
+  view.sizes = sizes;
+  view.strides = strides;
+  view.type = element_type(dtype);
+  view.device.type = name_of(device_type, kDeviceTypes, "unknown");
+  return view;
+}
+
+void* Tensor::mutable_data() const {
+  void* data = nullptr;
+  check_status(torch_get_mutable_data_ptr(get(), &data), "reach a tensor's data");
+  return data;
+}
+
+Tensor Allocator::empty(const Shape& shape, DType dtype) const {
+  const Shape strides = shape.contiguous_strides();
+  AtenTensorHandle handle = nullptr;
+  if (aoti_torch_empty_strided(shape.dims(), shape.data(), strides.data(), code_of(dtype),
+                               device_type_, device_index_, &handle) != AOTI_TORCH_SUCCESS) {
+    const int64_t elements = shape.dims() == 0 ? 1 : shape[0] * strides[0];
+    fail(op_, diagnose_(elements * info(dtype).width, device_index_));
+  }
+  return Tensor(handle);
+}
+
+TensorView Allocator::contiguous(const TensorView& tensor, const Shape& shape) {
+  constexpr const char* kAction = "copy a tensor";
+  check_output_size(op_, shape);
+  const DType dtype = copied_as(check_keys(op_, "self", tensor));
+  const Tensor& copy = copies_.emplace_back(empty(shape, dtype));
+  TensorView view = copy.view();
+  view.type = tensor.type;
+  if (view.numel() == 0) return view;
+
+  AtenTensorHandle handle = nullptr;
+  check_status(aoti_torch_create_tensor_from_blob(const_cast<void*>(tensor.data), tensor.dims,
+                                                  tensor.sizes, tensor.strides, 0, code_of(dtype),
+                                                  device_type_, device_index_, &handle),
+               kAction);
+  const Tensor source(handle);
+  check_status(aoti_torch_copy_(copy.get(), source.get(), /*non_blocking=*/1), kAction);
+  return view;
+}
+
+}  // namespace selectops::ops

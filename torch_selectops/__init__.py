@@ -1,0 +1,33 @@
+"""Exact, fast selection ops for PyTorch, on CPU and CUDA.
+
+Every op follows one order. All NaNs are equal and greater than +inf, -0.0 equals +0.0, and among
+equals the lower position comes first. Results are the same, bit for bit, on every device.
+
+The functions here carry gradients. The ops beneath them, in ``torch.ops.selectops``, do not.
+"""
+
+from torch_selectops import _fakes as _fakes
+from torch_selectops._introspection import BuildInfo, algorithms, build_info, explain
+from torch_selectops._reductions import amax, amin, argmax, argmin, max, min
+from torch_selectops._results import ValuesIndices
+from torch_selectops._topk import argtopk, segment_topk, topk, topk_values
+from torch_selectops._version import __version__
+
+__all__ = [
+    "BuildInfo",
+    "ValuesIndices",
+    "__version__",
+    "algorithms",
+    "amax",
+    "amin",
+    "argmax",
+    "argmin",
+    "argtopk",
+    "build_info",
+    "explain",
+    "max",
+    "min",
+    "segment_topk",
+    "topk",
+    "topk_values",
+]

@@ -1,0 +1,112 @@
+"""The checks of csrc/ops/checks/checks.cpp, word for word, for sizes that may be symbolic."""
+
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+import torch
+from torch import Tensor
+
+KEY_DTYPES = (
+    *(torch.float16, torch.bfloat16, torch.float32, torch.float64),
+    *(torch.int8, torch.int16, torch.int32, torch.int64),
+    *(torch.uint8, torch.uint16, torch.uint32, torch.uint64),
+    torch.bool,
+)
+INDEX_DTYPES = (torch.int32, torch.int64)
+LONGEST_INT32_ROW = 2**31
+
+
+def short_name(value: torch.dtype | torch.layout) -> str:
+    return str(value).removeprefix("torch.")
+
+
+def fail(op: str, message: str, error: type[Exception] = RuntimeError) -> NoReturn:
+    raise error(f"selectops::{op}: {message}")
+
+
+def require(
+    op: str, condition: bool, message: Callable[[], str], error: type[Exception] = RuntimeError
+) -> None:
+    """A condition on sizes. One that depends on data is deferred to run time."""
+    torch._check_with(error, condition, lambda: f"selectops::{op}: {message()}")
+
+
+def _check_strided(op: str, name: str, tensor: Tensor) -> None:
+    if tensor.layout != torch.strided:
+        fail(op, f"{name} has layout {short_name(tensor.layout)}, but must be strided")
+
+
+def check_keys(op: str, name: str, keys: Tensor) -> None:
+    _check_strided(op, name, keys)
+    if keys.dtype not in KEY_DTYPES:
+        allowed = ", ".join(map(short_name, KEY_DTYPES))
+        fail(op, f"{name} has dtype {short_name(keys.dtype)}, but must have one of {allowed}")
+
+
+def check_index_tensor(op: str, name: str, tensor: Tensor, self: Tensor) -> None:
+    _check_strided(op, name, tensor)
+    if tensor.dtype not in INDEX_DTYPES:
+        fail(op, f"{name} has dtype {short_name(tensor.dtype)}, but must be int32 or int64")
+    if tensor.device != self.device:
+        fail(op, f"{name} is on device {tensor.device}, but must be on self's device, {self.device}")
+
+
+def check_shape(op: str, name: str, tensor: Tensor, shape: Sequence[int], meaning: str) -> None:
+    def message() -> str:
+        actual = list(tensor.shape)
+        return f"{name} has shape {actual}, but must have shape {list(shape)}, {meaning}"
+
+    require(op, tensor.dim() == len(shape), message)
+    for size, wanted in zip(tensor.shape, shape, strict=True):
+        require(op, size == wanted, message)
+
+
+def check_broadcasts_to(op: str, name: str, tensor: Tensor, self: Tensor) -> None:
+    def message() -> str:
+        actual, wanted = list(tensor.shape), list(self.shape)
+        return f"{name} has shape {actual}, but must broadcast to self's shape, {wanted}"
+
+    require(op, tensor.dim() <= self.dim(), message)
+    for size, wanted in zip(reversed(tensor.shape), reversed(self.shape), strict=False):
+        require(op, (size == 1) | (size == wanted), message)
+
+
+def check_dim(op: str, dim: int, self: Tensor) -> int:
+    """Returns `dim` counted from the front. A 0-dim tensor has the dims -1 and 0."""
+    dims = max(self.dim(), 1)
+    if not -dims <= dim < dims:
+        allowed = f"[{-dims}, {dims - 1}] for self of shape {list(self.shape)}"
+        fail(op, f"dim is {dim}, but must be in {allowed}", IndexError)
+    return dim % dims
+
+
+def check_index_dtype(op: str, wanted: torch.dtype | None, length: int) -> torch.dtype:
+    """Returns the dtype of positions in a row of `length` elements."""
+    if wanted is None:
+        return torch.int64
+    if wanted not in INDEX_DTYPES:
+        fail(op, f"index_dtype is {short_name(wanted)}, but must be int32 or int64")
+    if wanted == torch.int32:
+        require(
+            op,
+            length <= LONGEST_INT32_ROW,
+            lambda: (
+                f"index_dtype is int32, but must be int64 for a row of {length} elements "
+                f"(int32 serves up to {LONGEST_INT32_ROW})"
+            ),
+        )
+    return wanted
+
+
+def check_output_size(op: str, shape: Sequence[int]) -> None:
+    """Symbolic sizes are left to the op itself, so as not to guard on them."""
+    slots = 1
+    for size in shape:
+        slots *= max(size, 1) if isinstance(size, int) else 1
+    if slots >= 2**60:
+        fail(op, f"the output would have shape {list(shape)}, but must have fewer than 2^60 elements")
+
+
+def check_algorithm(op: str, name: str | None, names: Sequence[str]) -> None:
+    if name is not None and name not in names:
+        fail(op, f"algorithm is '{name}', but on this device must be one of {', '.join(names)}")
