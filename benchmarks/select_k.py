@@ -1,7 +1,8 @@
 """Every top-k algorithm beside the automatic choice and torch.topk, in every regime.
 
 The default is a quick selection. --full crosses every problem and k with float32, bfloat16, float64
-and uint64, with and without ids, and both index types. A flag fixes its axis in either mode.
+and uint64, with and without ids, and both index types. --dtype, --ids and --index-dtype set their
+axis in either mode; --name and --k pick from all problems, not only the quick ones.
 A dash marks an algorithm that cannot serve the case, and `skipped` one that is hopeless for it.
 torch.topk is followed by the gather or the cast that ids or int32 indices need.
 """

@@ -156,6 +156,7 @@ BAD_FILES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Sparse invariant checks")
 @pytest.mark.parametrize("name", BAD_FILES)
 def test_loader_says_what_is_wrong_with_a_file(tmp_path, name):
     make, message = BAD_FILES[name]

@@ -130,6 +130,16 @@ def _intervals(action: Callable[[], object], count: int, gpu: bool) -> list[floa
 
 def _capture(action: Callable[[], object]) -> torch.cuda.CUDAGraph:
     """Unlike torch.cuda.graph, this keeps the allocator's cache, which is slow to refill."""
+    try:
+        return _capture_once(action)
+    except RuntimeError as error:
+        if "out of memory" not in str(error):
+            raise
+    torch.cuda.empty_cache()  # the allocator cannot do this for itself during a capture
+    return _capture_once(action)
+
+
+def _capture_once(action: Callable[[], object]) -> torch.cuda.CUDAGraph:
     stream, pool_owner = _capture_context()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.stream(stream):
