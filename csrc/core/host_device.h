@@ -9,6 +9,13 @@
 #define SELECTOPS_HD inline
 #endif
 
+// Keeps a rarely repeated loop from being unrolled into every kernel.
+#ifdef __CUDA_ARCH__
+#define SELECTOPS_ROLLED _Pragma("unroll 1")
+#else
+#define SELECTOPS_ROLLED
+#endif
+
 namespace selectops {
 
 template <class T>

@@ -17,15 +17,103 @@ struct DeviceLimits {
   int shared_bytes_per_block = 227 * 1024;  // with opt-in
 };
 
+// No kernel that sizes its shared memory at run time declares more than this besides.
+inline constexpr int kStaticSharedBytes = 1024;
+
 enum class TopkAlgorithm : uint8_t { Reduce, Thread, Warp, Block, Split, Radix };
 
 // In the order of TopkAlgorithm.
-inline constexpr std::array<std::string_view, 6> kTopkAlgorithmNames = {"reduce", "thread", "warp",
-                                                                        "block",  "split",  "radix"};
+inline constexpr std::array<std::string_view, 6> kTopkAlgorithmNames = {
+    "reduce", "thread", "warp", "block", "split", "radix"};
 
+// A row of the table that makes the automatic choice. All limits are inclusive upper ones.
+struct TopkRule {
+  int64_t width, rows, length, k, elements;
+  TopkAlgorithm algorithm;
+};
+
+inline constexpr int64_t kAny = INT64_MAX;
+
+struct ReducePlan {
+  int columns = 0;   // rows per thread, or 0 when teams stream contiguous rows
+  int log_team = 0;  // threads per part of a contiguous row
+  int log_combining_team = 0;
+  uint32_t parts = 1;
+  int64_t part_length = 0;
+};
+
+// What scratch holds for each part of a reduced row.
+struct alignas(16) PartResult {
+  uint64_t rank;
+  int64_t position;
+};
+
+struct ThreadPlan {
+  int slots = 0;
+  int threads = 0;
+};
+
+struct WarpPlan {
+  int items = 0;     // keys per lane; longer rows are left to another launch
+  int shortest = 0;  // and so are rows shorter than this
+  int capacity = 0;  // the survivors that are sorted without raising the bound
+};
+
+struct BlockPlan {
+  int64_t blocks = 0;
+  int threads = 0;
+  int shared_bytes = 0;
+  int top_length = 0;   // the ranks or maxima that shared memory holds
+  int capacity = 0;     // the entries that a list holds
+  int group_limit = 0;  // a raised bound passes at most this many groups
+  int shortest = 0;     // shorter rows are left to another launch
+};
+
+// The levels of group maxima in scratch, for each row. Level i + 1 holds the maxima of level i.
+struct MaximaTree {
+  static constexpr int kMaxLevels = 3;
+  int levels = 0;
+  int log_group[kMaxLevels] = {};
+  int64_t offset[kMaxLevels] = {};  // in keys, like the pitch
+  int64_t pitch = 0;
+};
+
+// The search for a row's k-th rank. The winners are all keys past `high`, and the first `needed` of
+// those in [low, high].
+struct RadixCut {
+  uint64_t low, high;
+  int64_t needed;
+  int64_t settled;
+};
+
+// What a warp of the radix selection counted in its strip of a row.
+struct StripCounts {
+  uint32_t above, inside;
+};
+
+struct RadixPlan {
+  int64_t batch_rows = 0;  // the rows that share the scratch at a time
+  int chunks = 0;          // blocks per row when selecting
+  int spans = 0;           // blocks per row when sorting, or 0 for no sort
+  int64_t winners = 0;     // per row, at most
+  // What moves through the sort. Keys that do not are read from the input by position.
+  bool carries_keys = false;
+  int position_width = 0;
+  // Byte offsets into scratch.
+  int64_t cuts = 0, histograms = 0, strips = 0, digit_counts = 0, keys[2] = {}, positions[2] = {};
+};
+
+// Only the parts that the algorithm uses are filled.
 struct TopkPlan {
   TopkAlgorithm algorithm = TopkAlgorithm::Radix;
   int64_t scratch_bytes = 0;
+  ReducePlan reduce;
+  ThreadPlan thread;
+  int warp_launches = 0;
+  WarpPlan warp[2];
+  BlockPlan block;  // for split too
+  MaximaTree tree;
+  RadixPlan radix;
 };
 
 // Why `algorithm` cannot serve `problem`, such as "it needs k <= 128", or null when it can.

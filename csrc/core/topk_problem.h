@@ -18,6 +18,13 @@ struct RowOffsets {
   int64_t output = 0;  // values and indices have the same layout
   int64_t ids = 0;
   int64_t extent = 0;  // into `extents`
+
+  SELECTOPS_HD void advance(const RowOffsets& stride, int64_t steps) {
+    input += steps * stride.input;
+    output += steps * stride.output;
+    ids += steps * stride.ids;
+    extent += steps * stride.extent;
+  }
 };
 
 // The dims other than the selected one: without those of size 1, ordered by rising input stride
@@ -81,14 +88,13 @@ struct TopkProblem {
   // Lengths and offsets are clamped here, so whatever they hold, the span is in bounds.
   SELECTOPS_HD RowSpan locate(int64_t row) const {
     RowSpan span;
-    auto rest = static_cast<uint64_t>(row);
+    SELECTOPS_ROLLED
     for (int dim = 1; dim < batch.dims; ++dim) {
-      const auto size = static_cast<uint64_t>(batch.size[dim - 1]);
-      const uint64_t quotient = rest / size;
-      advance(span.at, batch.stride[dim - 1], rest - quotient * size);
-      rest = quotient;
+      const int64_t quotient = row / batch.size[dim - 1];
+      span.at.advance(batch.stride[dim - 1], row - quotient * batch.size[dim - 1]);
+      row = quotient;
     }
-    advance(span.at, batch.stride[batch.dims - 1], rest);
+    span.at.advance(batch.stride[batch.dims - 1], row);
     span.length = length;
     if (ragged == Extents::Lengths) {
       span.length = extent(span.at.extent);
@@ -147,14 +153,6 @@ struct TopkProblem {
     } else {
       static_cast<int32_t*>(indices)[at] = static_cast<int32_t>(index);
     }
-  }
-
-  SELECTOPS_HD static void advance(RowOffsets& at, const RowOffsets& stride, uint64_t steps) {
-    const auto count = static_cast<int64_t>(steps);
-    at.input += count * stride.input;
-    at.output += count * stride.output;
-    at.ids += count * stride.ids;
-    at.extent += count * stride.extent;
   }
 };
 

@@ -1,0 +1,106 @@
+// Reductions and scans over a warp or a block. Every thread of the warp or block must take part.
+#pragma once
+
+#include <cstdint>
+
+#include "core/host_device.h"
+
+namespace selectops::cuda {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kAllLanes = 0xFFFFFFFFu;
+
+__device__ __forceinline__ int lane_id() {
+  return threadIdx.x % kWarp;
+}
+
+__device__ __forceinline__ int warp_id() {
+  return threadIdx.x / kWarp;
+}
+
+// How many of the lanes below this one are set in `ballot`.
+__device__ __forceinline__ int lanes_before(unsigned ballot) {
+  return __popc(ballot & ((1u << lane_id()) - 1));
+}
+
+// The maximum over each aligned run of `lanes` lanes, a power of two.
+template <class T>
+__device__ __forceinline__ T lanes_max(T value, int lanes) {
+  for (int offset = 1; offset < lanes; offset *= 2) {
+    value = greater(value, __shfl_xor_sync(kAllLanes, value, offset));
+  }
+  return value;
+}
+
+__device__ __forceinline__ uint32_t warp_max(uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kAllLanes, value);
+#else
+  return lanes_max(value, kWarp);
+#endif
+}
+
+__device__ __forceinline__ uint64_t warp_max(uint64_t value) {
+  const auto high = static_cast<uint32_t>(value >> 32);
+  const uint32_t best_high = warp_max(high);
+  const uint32_t best_low = warp_max(high == best_high ? static_cast<uint32_t>(value) : 0u);
+  return uint64_t{best_high} << 32 | best_low;
+}
+
+template <class T>
+__device__ __forceinline__ T warp_sum(T value) {
+  for (int offset = 1; offset < kWarp; offset *= 2) {
+    value += __shfl_xor_sync(kAllLanes, value, offset);
+  }
+  return value;
+}
+
+#if __CUDA_ARCH__ >= 800
+__device__ __forceinline__ int warp_sum(int value) {
+  return __reduce_add_sync(kAllLanes, value);
+}
+#endif
+
+__device__ __forceinline__ int warp_inclusive_sum(int value) {
+#pragma unroll
+  for (int offset = 1; offset < kWarp; offset *= 2) {
+    const int below = __shfl_up_sync(kAllLanes, value, offset);
+    if (lane_id() >= offset) value += below;
+  }
+  return value;
+}
+
+// The k-th greatest of the lanes' values, for k from 1 to 32, by a bitonic network.
+template <class T>
+__device__ __forceinline__ T warp_kth_greatest(T value, int k) {
+#pragma unroll
+  for (int run = 2; run <= kWarp; run *= 2) {
+#pragma unroll
+    for (int gap = run / 2; gap > 0; gap /= 2) {
+      const T other = __shfl_xor_sync(kAllLanes, value, gap == run / 2 ? run - 1 : gap);
+      value = (lane_id() & gap) == 0 ? greater(value, other) : lesser(value, other);
+    }
+  }
+  return __shfl_sync(kAllLanes, value, k - 1);
+}
+
+// The block collectives take one shared slot per warp and hold one barrier. The caller must pass
+// another barrier before the slots are used again. Block sizes are run-time values here, which is
+// why these are not CUB's.
+
+template <class T>
+__device__ __forceinline__ T block_max(T value, T* slots) {
+  value = warp_max(value);
+  if (lane_id() == 0) slots[warp_id()] = value;
+  __syncthreads();
+  return warp_max(lane_id() < blockDim.x / kWarp ? slots[lane_id()] : T{0});
+}
+
+__device__ __forceinline__ int block_exclusive_sum(int value, int* slots) {
+  const int inclusive = warp_inclusive_sum(value);
+  if (lane_id() == kWarp - 1) slots[warp_id()] = inclusive;
+  __syncthreads();
+  return warp_sum(lane_id() < warp_id() ? slots[lane_id()] : 0) + inclusive - value;
+}
+
+}  // namespace selectops::cuda

@@ -1,0 +1,244 @@
+// Any k and any length: radix select, then an ordered compaction, then a sort (radix_sort.cu).
+//
+// Each pass histograms the next 11 bits of the ranks that can still be the k-th, until one bin is
+// taken whole or holds a single rank. Every warp then counts the winners in its strip of the row,
+// and in a last read writes them after those of the strips before it. Nothing is buffered, so
+// nothing can overflow, and the cost is at most two reads more than the passes.
+
+#include <cub/block/block_scan.cuh>
+
+#include "core/topk_tuning.h"
+#include "cuda/collectives.cuh"
+#include "cuda/topk/radix.cuh"
+
+namespace selectops::cuda {
+namespace {
+
+using Count = unsigned long long;
+
+constexpr int kThreads = tuning::kRadixThreads;
+constexpr int kWarps = kThreads / kWarp;
+constexpr int kBins = 1 << tuning::kRadixDigitBits;
+constexpr int kBatch = tuning::kRadixLoadsInFlight;
+
+struct Search {
+  int64_t first_row;
+  int chunks;
+  RadixCut* cuts;
+  Count* histograms;
+  StripCounts* strips;
+};
+
+// A warp's contiguous share of a row.
+template <class Bits>
+struct Strip {
+  int64_t row;  // in the batch
+  int index;
+  RowSpan span;
+  int64_t begin;
+  uint32_t length;
+
+  __device__ __forceinline__ Strip(const Job<Bits>& job, const Search& search)
+      : row(blockIdx.x / search.chunks),
+        index(blockIdx.x % search.chunks * kWarps + warp_id()),
+        span(job.problem.locate(search.first_row + row)) {
+    const int64_t share =
+        round_up<int64_t>(ceil_div<int64_t>(span.length, search.chunks * kWarps), kWarp * kBatch);
+    begin = index * share;
+    length = static_cast<uint32_t>(clamped<int64_t>(span.length - begin, 0, share));
+  }
+
+  // The whole warp calls visit(is it in the strip, key, offset) for each 32 keys, in order.
+  template <class Visit>
+  __device__ __forceinline__ void for_each(const Job<Bits>& job, Visit visit) const {
+    const int64_t stride = job.problem.input_stride;
+    const Bits* next = job.keys(span) + (begin + lane_id()) * stride;
+    uint32_t offset = lane_id();
+    for (uint32_t whole = length / (kWarp * kBatch); whole > 0; --whole) {
+      Bits keys[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i, next += kWarp * stride) keys[i] = *next;
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i, offset += kWarp) visit(true, keys[i], offset);
+    }
+    for (; offset - lane_id() < length; offset += kWarp, next += kWarp * stride) {
+      visit(offset < length, offset < length ? *next : Bits{0}, offset);
+    }
+  }
+};
+
+template <class Bits>
+__global__ void __launch_bounds__(kThreads)
+    start_search(const __grid_constant__ Job<Bits> job, const Search search) {
+  await_predecessor();
+  for (int bin = threadIdx.x; bin < kBins; bin += kThreads) {
+    search.histograms[int64_t{blockIdx.x} * kBins + bin] = 0;
+  }
+  if (threadIdx.x != 0) return;
+  const int64_t length = job.problem.locate(search.first_row + blockIdx.x).length;
+  search.cuts[blockIdx.x] = {0, KeyOrder<Bits>::kAllBits, lesser(job.problem.k, length),
+                             length <= job.problem.k};
+}
+
+template <class Bits>
+__global__ void __launch_bounds__(kThreads)
+    count_digits(const __grid_constant__ Job<Bits> job, const Search search, const int shift) {
+  __shared__ uint32_t counts[kBins];
+  for (int bin = threadIdx.x; bin < kBins; bin += kThreads) counts[bin] = 0;
+  const Strip<Bits> strip(job, search);
+  await_predecessor();
+  const RadixCut cut = search.cuts[strip.row];
+  if (cut.settled) return;
+  __syncthreads();
+
+  const auto high = static_cast<Rank<Bits>>(cut.high);
+  const auto range = static_cast<Rank<Bits>>(cut.high - cut.low);
+  strip.for_each(job, [&](bool valid, Bits key, uint32_t) {
+    const Rank<Bits> depth = high - job.order.rank(key);
+    if (valid && depth <= range) atomicAdd(&counts[depth >> shift], 1u);
+  });
+  __syncthreads();
+  for (int bin = threadIdx.x; bin < kBins; bin += kThreads) {
+    if (counts[bin] > 0) atomicAdd(&search.histograms[strip.row * kBins + bin], Count{counts[bin]});
+  }
+}
+
+// Narrows each row's cut to the bin that holds its k-th key, and clears the histogram.
+__global__ void __launch_bounds__(kThreads) narrow_cut(const Search search, const int shift) {
+  using Scan = cub::BlockScan<Count, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  constexpr int kOwn = kBins / kThreads;
+  __shared__ Scan::TempStorage storage;
+  await_predecessor();
+  const RadixCut cut = search.cuts[blockIdx.x];
+  if (cut.settled) return;
+
+  Count* const histogram = search.histograms + int64_t{blockIdx.x} * kBins + threadIdx.x * kOwn;
+  Count counts[kOwn], before[kOwn];
+#pragma unroll
+  for (int i = 0; i < kOwn; ++i) {
+    counts[i] = histogram[i];
+    histogram[i] = 0;
+  }
+  Scan(storage).ExclusiveSum(counts, before);
+#pragma unroll
+  for (int i = 0; i < kOwn; ++i) {
+    const int64_t needed = cut.needed - static_cast<int64_t>(before[i]);
+    if (needed <= 0 || needed > static_cast<int64_t>(counts[i])) continue;
+    const uint64_t high = cut.high - (uint64_t{threadIdx.x * kOwn + i} << shift);
+    search.cuts[blockIdx.x] = {high - ((uint64_t{1} << shift) - 1), high, needed,
+                               needed == static_cast<int64_t>(counts[i])};
+  }
+}
+
+template <class Bits>
+__global__ void __launch_bounds__(kThreads)
+    count_winners(const __grid_constant__ Job<Bits> job, const Search search) {
+  const Strip<Bits> strip(job, search);
+  await_predecessor();
+  const auto low = static_cast<Rank<Bits>>(search.cuts[strip.row].low);
+  const auto high = static_cast<Rank<Bits>>(search.cuts[strip.row].high);
+  uint32_t above = 0, reaching = 0;
+  strip.for_each(job, [&](bool valid, Bits key, uint32_t) {
+    const Rank<Bits> rank = job.order.rank(key);
+    above += valid && rank > high;
+    reaching += valid && rank >= low;
+  });
+  const StripCounts counts{warp_sum(above), warp_sum(reaching - above)};
+  if (lane_id() == 0) search.strips[int64_t{blockIdx.x} * kWarps + warp_id()] = counts;
+}
+
+struct Totals {
+  int64_t above = 0, inside = 0;
+};
+
+// Adds up the counts of the strips before `strip`. The block shares those before its first warp's.
+__device__ __forceinline__ Totals totals_before(const StripCounts* strips, int strip) {
+  __shared__ int64_t above[kWarps], inside[kWarps];
+  const int first = strip - warp_id();
+  Totals sum;
+#pragma unroll 4
+  for (int i = threadIdx.x; i < first; i += kThreads) {
+    sum.above += strips[i].above;
+    sum.inside += strips[i].inside;
+  }
+  sum = {warp_sum(sum.above), warp_sum(sum.inside)};
+  if (lane_id() == 0) above[warp_id()] = sum.above, inside[warp_id()] = sum.inside;
+  __syncthreads();
+  sum = lane_id() < kWarps ? Totals{above[lane_id()], inside[lane_id()]} : Totals{};
+  if (lane_id() < warp_id()) {
+    sum.above += strips[first + lane_id()].above;
+    sum.inside += strips[first + lane_id()].inside;
+  }
+  return {warp_sum(sum.above), warp_sum(sum.inside)};
+}
+
+template <class Bits>
+__global__ void __launch_bounds__(kThreads)
+    gather_winners(const __grid_constant__ Job<Bits> job, const Search search,
+                   const WinnerBuffer<Bits> out) {
+  const Strip<Bits> strip(job, search);
+  await_predecessor();
+  for (int64_t slot = strip.span.length + strip.index * kWarp + lane_id(); slot < job.problem.k;
+       slot += search.chunks * kThreads) {
+    job.problem.write_padding(strip.span, job.order, slot);
+  }
+
+  const RadixCut cut = search.cuts[strip.row];
+  const StripCounts* const strips = search.strips + strip.row * search.chunks * kWarps;
+  const Totals before = totals_before(strips, strip.index);
+  int64_t slot = before.above + lesser(before.inside, cut.needed);
+  auto quota =
+      static_cast<int>(clamped<int64_t>(cut.needed - before.inside, 0, strips[strip.index].inside));
+  if (quota == 0 && strips[strip.index].above == 0) return;
+
+  const auto low = static_cast<Rank<Bits>>(cut.low);
+  const auto high = static_cast<Rank<Bits>>(cut.high);
+  strip.for_each(job, [&](bool valid, Bits key, uint32_t offset) {
+    const Rank<Bits> rank = job.order.rank(key);
+    if (!__any_sync(kAllLanes, valid && rank >= low)) return;
+    bool wins = valid && rank > high;
+    if (quota > 0) {
+      const bool is_inside = valid && rank >= low && !wins;
+      const unsigned inside = __ballot_sync(kAllLanes, is_inside);
+      wins |= is_inside && lanes_before(inside) < quota;
+      quota -= __popc(inside);
+    }
+    const unsigned winners = __ballot_sync(kAllLanes, wins);
+    if (wins) {
+      out.store(job, strip.span, strip.row, slot + lanes_before(winners), key,
+                strip.begin + offset);
+    }
+    slot += __popc(winners);
+  });
+}
+
+template <class Bits>
+void select_winners(const Job<Bits>& job, const RadixPlan& plan, RowBatch batch, char* scratch,
+                    Launcher& launch) {
+  const Search search{batch.first, plan.chunks, reinterpret_cast<RadixCut*>(scratch + plan.cuts),
+                      reinterpret_cast<Count*>(scratch + plan.histograms),
+                      reinterpret_cast<StripCounts*>(scratch + plan.strips)};
+  const Grid rows{batch.count, kThreads}, chunks{batch.count * plan.chunks, kThreads};
+  launch(start_search<Bits>, rows, job, search);
+  for (int shift = 8 * sizeof(Bits); shift > 0 && job.problem.k < job.problem.length;) {
+    shift = greater(shift - tuning::kRadixDigitBits, 0);
+    launch(count_digits<Bits>, chunks, job, search, shift);
+    launch(narrow_cut, rows, search, shift);
+  }
+  launch(count_winners<Bits>, chunks, job, search);
+  launch(gather_winners<Bits>, chunks, job, search,
+         plan.spans > 0 ? WinnerBuffer<Bits>(plan, scratch, 0) : WinnerBuffer<Bits>());
+}
+
+}  // namespace
+
+void run_radix(const TopkProblem& problem, const RadixPlan& plan, void* memory, Launcher& launch) {
+  auto* const scratch = static_cast<char*>(memory);
+  for (int64_t first = 0; first < problem.rows; first += plan.batch_rows) {
+    const RowBatch batch{first, lesser(plan.batch_rows, problem.rows - first)};
+    with_job(problem, [&](const auto& job) { select_winners(job, plan, batch, scratch, launch); });
+    if (plan.spans > 0) sort_winners(problem, plan, batch, scratch, launch);
+  }
+}
+
+}  // namespace selectops::cuda

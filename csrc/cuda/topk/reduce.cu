@@ -1,0 +1,241 @@
+// k = 1: one read, keeping the best rank so far and where it was first seen.
+//
+// A contiguous row is streamed in vectors by a team of 1 to 1024 threads. A strided row belongs to
+// one thread, and neighbouring threads take neighbouring rows, so their reads coalesce. When rows
+// are too few to fill the card, each is cut into parts and a second kernel combines their results.
+// A part is shorter than 2^31, so only the results need 64-bit positions.
+
+#include "core/topk_tuning.h"
+#include "cuda/collectives.cuh"
+#include "cuda/topk/algorithms.cuh"
+#include "cuda/vector.cuh"
+
+namespace selectops::cuda {
+namespace {
+
+constexpr uint32_t kNowhere = 0xFFFFFFFFu;
+
+template <class Word>
+struct Best {
+  Word rank = 0;
+  uint32_t position = kNowhere;
+
+  __device__ __forceinline__ void consider(Word other, uint32_t at) {
+    if (other > rank || (other == rank && at < position)) *this = {other, at};
+  }
+};
+
+// A team is a run of lanes or the whole block. Every member gets the result.
+template <class Word>
+__device__ __forceinline__ Best<Word> team_best(Best<Word> own, int team) {
+  __shared__ Best<Word> slots[kWarp];
+  if (team < kWarp) {
+    const Word rank = lanes_max(own.rank, team);
+    return {rank, ~lanes_max(own.rank == rank ? ~own.position : 0u, team)};
+  }
+  const auto warp_best = [](Best<Word> best) {
+    const Word rank = warp_max(best.rank);
+    return Best<Word>{rank, ~warp_max(best.rank == rank ? ~best.position : 0u)};
+  };
+  own = warp_best(own);
+  if (team == kWarp) return own;
+  if (lane_id() == 0) slots[warp_id()] = own;
+  __syncthreads();
+  return warp_best(lane_id() < team / kWarp ? slots[lane_id()] : Best<Word>{});
+}
+
+// A thread's place among the teams. Teams past the last repeat its work, but write nothing.
+struct Member {
+  int64_t team;
+  uint32_t index;
+  bool writes;
+
+  __device__ __forceinline__ Member(int log_team, int64_t teams) {
+    const int64_t thread = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    writes = (thread >> log_team) < teams;
+    team = writes ? thread >> log_team : teams - 1;
+    index = threadIdx.x & ((1u << log_team) - 1);
+  }
+};
+
+__device__ __forceinline__ uint32_t part_length(const RowSpan& span, const ReducePlan& plan,
+                                                int64_t begin) {
+  return static_cast<uint32_t>(clamped<int64_t>(span.length - begin, 0, plan.part_length));
+}
+
+template <class Bits>
+__device__ __forceinline__ Best<Rank<Bits>> scan_vectors(const Run<Bits, uint32_t>& run,
+                                                         const KeyOrder<Bits>& order,
+                                                         uint32_t first, uint32_t step) {
+  constexpr int kBatch = tuning::kReduceVectorsInFlight;
+  const uint32_t count = run.vectors();
+  Best<Rank<Bits>> best;
+  if (first >= count) return best;
+
+  Vector<Bits> holder{};
+  for (uint32_t base = first; base < count; base += kBatch * step) {
+    Vector<Bits> vectors[kBatch];
+    uint32_t index[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      index[i] = lesser(base + i * step, count - 1);
+      vectors[i] = Vector<Bits>::load(run.body(), index[i]);
+    }
+    Rank<Bits> ranks[kBatch];
+    best_ranks(vectors, order, ranks);
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      if (ranks[i] > best.rank || (i == 0 && base == first)) {
+        best = {ranks[i], index[i]};
+        holder = vectors[i];
+      }
+    }
+  }
+  int offset = Vector<Bits>::kKeys - 1;
+#pragma unroll
+  for (int i = Vector<Bits>::kKeys - 2; i >= 0; --i) {
+    if (order.rank(holder.key(i)) == best.rank) offset = i;
+  }
+  return {best.rank, run.body_begin + best.position * Vector<Bits>::kKeys + offset};
+}
+
+template <class Bits>
+__global__ void __launch_bounds__(1024)
+    reduce_rows(const __grid_constant__ Job<Bits> job, const ReducePlan plan, PartResult* results) {
+  const int team = 1 << plan.log_team;
+  const Member member(plan.log_team, job.problem.rows * plan.parts);
+  int64_t row = member.team, begin = 0;
+  if (plan.parts > 1) {
+    await_predecessor();
+    row = member.team / plan.parts;
+    begin = (member.team - row * plan.parts) * plan.part_length;
+  }
+  const RowSpan span = job.problem.locate(row);
+  const Run<Bits, uint32_t> run(job.keys(span) + begin, 1, part_length(span, plan, begin));
+
+  // Loaded first and used last, so that it is in flight together with the body.
+  Bits edge_key = member.index < run.edges() ? run.data[run.edge_position(member.index)] : 0;
+  auto best = scan_vectors(run, job.order, member.index, team);
+  for (int edge = member.index; edge < run.edges(); edge += team) {
+    if (edge >= team) edge_key = run.data[run.edge_position(edge)];
+    best.consider(job.order.rank(edge_key), run.edge_position(edge));
+  }
+  best = team_best(best, team);
+
+  if (!member.writes || member.index != 0) return;
+  if (plan.parts > 1) {
+    results[member.team] = {best.rank, begin + best.position};
+  } else {
+    job.write(span, 0, best.rank, best.position);
+  }
+}
+
+// A thread takes kColumns rows that lie side by side, so that narrow keys load as whole words.
+template <class Bits, int kColumns>
+__global__ void __launch_bounds__(tuning::kColumnThreads)
+    reduce_columns(const __grid_constant__ Job<Bits> job, const ReducePlan plan,
+                   PartResult* results) {
+  constexpr int kBatch = tuning::kColumnLoadsInFlight;
+  const TopkProblem& problem = job.problem;
+  const int64_t slot = (int64_t{blockIdx.x} * blockDim.x + threadIdx.x) * kColumns;
+  if (slot >= problem.rows * plan.parts) return;
+  int64_t row = slot, begin = 0;
+  if (plan.parts > 1) {
+    await_predecessor();
+    const int64_t part = slot / problem.rows;
+    row = slot - part * problem.rows;
+    begin = part * plan.part_length;
+  }
+  RowSpan span = problem.locate(row);
+  const uint32_t length = part_length(span, plan, begin);
+
+  Rank<Bits> rank[kColumns] = {};
+  uint32_t position[kColumns] = {};
+  const Bits* next = job.keys(span) + begin * problem.input_stride;
+  const auto scan = [&](uint32_t base, uint32_t count) {
+    Pack<Bits, kColumns> packs[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i, next += problem.input_stride) {
+      if (i < count) packs[i] = *reinterpret_cast<const Pack<Bits, kColumns>*>(next);
+    }
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      if (i >= count) break;
+#pragma unroll
+      for (int c = 0; c < kColumns; ++c) {
+        const Rank<Bits> other = job.order.rank(packs[i].key[c]);
+        if (other > rank[c]) position[c] = base + i;
+        rank[c] = greater(rank[c], other);
+      }
+    }
+  };
+  uint32_t base = 0;
+  for (; base + kBatch <= length; base += kBatch) scan(base, kBatch);
+  if (base < length) scan(base, length - base);
+
+#pragma unroll
+  for (int c = 0; c < kColumns; ++c) {
+    if (plan.parts > 1) {
+      results[slot + c] = {rank[c], begin + position[c]};
+    } else {
+      job.write(span, 0, rank[c], position[c]);
+      span.at.advance(problem.batch.stride[0], 1);
+    }
+  }
+}
+
+template <class Bits>
+__global__ void __launch_bounds__(1024) combine_parts(const __grid_constant__ Job<Bits> job,
+                                                      const ReducePlan plan, PartResult* results) {
+  const int team = 1 << plan.log_combining_team;
+  const Member member(plan.log_combining_team, job.problem.rows);
+  const RowSpan span = job.problem.locate(member.team);
+  const PartResult* own = results + (plan.columns > 0 ? member.team : member.team * plan.parts);
+  const int64_t part_stride = plan.columns > 0 ? job.problem.rows : 1;
+  await_predecessor();
+
+  Best<Rank<Bits>> best;  // its position is a part
+  int64_t position = 0;
+#pragma unroll 4
+  for (uint32_t part = member.index; part < plan.parts; part += team) {
+    const PartResult result = own[part * part_stride];
+    best.consider(static_cast<Rank<Bits>>(result.rank), part);
+    if (best.position == part) position = result.position;
+  }
+  if (team_best(best, team).position == best.position && member.writes) {
+    job.write(span, 0, best.rank, position);
+  }
+}
+
+Grid grid_of_teams(int64_t teams, int log_team, int threads) {
+  threads = (1 << log_team) > kWarp ? 1 << log_team : threads;
+  return {ceil_div<int64_t>(teams << log_team, threads), threads};
+}
+
+template <class Bits>
+void reduce(const Job<Bits>& job, const ReducePlan& plan, PartResult* results, Launcher& launch) {
+  const int64_t parts = job.problem.rows * plan.parts;
+  if (plan.columns == 0) {
+    launch(reduce_rows<Bits>, grid_of_teams(parts, plan.log_team, tuning::kReduceThreads), job,
+           plan, results);
+  } else {
+    constexpr int kPacked = tuning::packed_columns(sizeof(Bits));
+    launch(plan.columns == 1 ? reduce_columns<Bits, 1> : reduce_columns<Bits, kPacked>,
+           grid_of_teams(parts / plan.columns, 0, tuning::kColumnThreads), job, plan, results);
+  }
+  if (plan.parts > 1) {
+    launch(combine_parts<Bits>,
+           grid_of_teams(job.problem.rows, plan.log_combining_team, tuning::kReduceThreads), job,
+           plan, results);
+  }
+}
+
+}  // namespace
+
+void run_reduce(const TopkProblem& problem, const ReducePlan& plan, void* scratch,
+                Launcher& launch) {
+  with_job(problem,
+           [&](const auto& job) { reduce(job, plan, static_cast<PartResult*>(scratch), launch); });
+}
+
+}  // namespace selectops::cuda

@@ -1,0 +1,160 @@
+// Short rows: a warp per row, with the whole row's ranks in registers.
+//
+// The k-th best of the lanes' maxima is a bound that at least k keys reach, and usually few more.
+// Those survivors go to shared memory and are placed by counting. When too many survive, the bound
+// is raised by bisection, and ties at the k-th rank are cut by position, so the buffer cannot
+// overflow. Registers past the row's end hold rank 0: they come last and are written as padding.
+
+#include "core/topk_tuning.h"
+#include "cuda/collectives.cuh"
+#include "cuda/topk/algorithms.cuh"
+#include "cuda/topk/entry.cuh"
+
+namespace selectops::cuda {
+namespace {
+
+// Item i of a lane is position i * 32 + lane. A set of items is a mask with bit i for item i.
+template <class Word, int kItems>
+struct WarpRow {
+  Word rank[kItems];
+
+  __device__ __forceinline__ Word lane_best() const {
+    Word best = 0;
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) best = greater(best, rank[i]);
+    return best;
+  }
+
+  __device__ __forceinline__ uint32_t reaching(Word bound) const {
+    uint32_t items = 0;
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) {
+      if (rank[i] >= bound) items |= 1u << i;
+    }
+    return items;
+  }
+};
+
+template <int kItems, class Bits>
+__device__ __forceinline__ auto load_row(const Job<Bits>& job, const RowSpan& span) {
+  const int remaining = static_cast<int>(span.length) - lane_id();
+  const Bits* next = job.keys(span) + lane_id() * job.problem.input_stride;
+  WarpRow<Rank<Bits>, kItems> row;
+#pragma unroll
+  for (int i = 0; i < kItems; ++i, next += kWarp * job.problem.input_stride) {
+    row.rank[i] = i * kWarp < remaining ? *next : Bits{0};
+  }
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    const Rank<Bits> rank = job.order.rank(row.rank[i]);
+    row.rank[i] = i * kWarp < remaining ? rank : 0;
+  }
+  return row;
+}
+
+// The first `count` items of `items`, by position.
+__device__ __forceinline__ uint32_t first_items(uint32_t items, int count) {
+  uint32_t kept = 0;
+  for (uint32_t bit = 1; count > 0; bit *= 2) {
+    const unsigned lanes = __ballot_sync(kAllLanes, items & bit);
+    if (lanes_before(lanes) < count) kept |= items & bit;
+    count -= __popc(lanes);
+  }
+  return kept;
+}
+
+// Between k and `limit` items that include the winners.
+template <class Word, int kItems>
+__device__ __forceinline__ uint32_t survivors_of(const WarpRow<Word, kItems>& row, int k,
+                                                 int limit) {
+  const Word lane_best = row.lane_best();
+  Word low = k <= kWarp ? warp_kth_greatest(lane_best, k) : 0;
+  uint32_t survivors = row.reaching(low);
+  if (warp_sum(__popc(survivors)) <= limit) return survivors;
+
+  // The k-th rank is in [low, high], and `above` are the items past high. Heavy ties are usually
+  // at the bound itself, so the first probe is just over it.
+  Word high = warp_max(lane_best);
+  uint32_t above = 0;
+  for (Word probe = low + 1; low < high; probe = high - (high - low) / 2) {
+    const uint32_t items = row.reaching(probe);
+    const int count = warp_sum(__popc(items));
+    if (count < k) {
+      high = probe - 1;
+      above = items;
+    } else if (count <= limit) {
+      return items;
+    } else {
+      low = probe;
+      survivors = items;
+    }
+  }
+  return above | first_items(survivors & ~above, k - warp_sum(__popc(above)));
+}
+
+template <class Word, int kItems>
+__device__ __forceinline__ int store_entries(const WarpRow<Word, kItems>& row, uint32_t items,
+                                             Entry<Word>* entries) {
+  const int end = warp_inclusive_sum(__popc(items));
+  Entry<Word>* next = entries + (end - __popc(items));
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    if (items >> i & 1) *next++ = make_entry<Word>(row.rank[i], ~Word(i * kWarp + lane_id()));
+  }
+  __syncwarp();
+  return __shfl_sync(kAllLanes, end, kWarp - 1);
+}
+
+template <class Bits, int kItems>
+__global__ void __launch_bounds__(tuning::kWarpRowsPerBlock* kWarp)
+    warp_topk(const __grid_constant__ Job<Bits> job, const WarpPlan plan) {
+  using Word = Rank<Bits>;
+  __shared__ Entry<Word> buffers[tuning::kWarpRowsPerBlock][2][tuning::kWarpCapacity];
+  Entry<Word>* entries = buffers[warp_id()][0];
+  Entry<Word>* winners = buffers[warp_id()][1];
+  const auto k = static_cast<int>(job.problem.k);
+  if (job.problem.ragged == Extents::Offsets) await_predecessor();
+
+  const int64_t index = int64_t{blockIdx.x} * tuning::kWarpRowsPerBlock + warp_id();
+  if (index >= job.problem.rows) return;
+  const RowSpan span = job.problem.locate(index);
+  if (span.length < plan.shortest || span.length > kItems * kWarp) return;
+
+  const auto row = load_row<kItems>(job, span);
+  const int count = store_entries(row, survivors_of(row, k, plan.capacity), entries);
+  for (int i = lane_id(); i < count; i += kWarp) {
+    const Entry<Word> entry = entries[i];
+    const int slot = count_greater(entries, 0, count, entry);
+    if (slot >= k) continue;
+    if (job.problem.sorted) {
+      job.write(span, slot, major_of<Word>(entry), ~minor_of<Word>(entry));
+    } else {
+      winners[slot] = exchanged<Word>(entry);
+    }
+  }
+  if (job.problem.sorted) return;
+  __syncwarp();
+  for (int i = lane_id(); i < k; i += kWarp) {
+    const Entry<Word> entry = winners[i];
+    job.write(span, count_greater(winners, 0, k, entry), minor_of<Word>(entry),
+              ~major_of<Word>(entry));
+  }
+}
+
+template <class Bits>
+void select_by_warps(const Job<Bits>& job, const WarpPlan& plan, Launcher& launch) {
+  const auto kernel = plan.items <= 4    ? warp_topk<Bits, 4>
+                      : plan.items <= 8  ? warp_topk<Bits, 8>
+                      : plan.items <= 16 ? warp_topk<Bits, 16>
+                                         : warp_topk<Bits, 32>;
+  constexpr int kRows = tuning::kWarpRowsPerBlock;
+  launch(kernel, {ceil_div<int64_t>(job.problem.rows, kRows), kRows * kWarp}, job, plan);
+}
+
+}  // namespace
+
+void run_warp(const TopkProblem& problem, const WarpPlan& plan, Launcher& launch) {
+  with_job(problem, [&](const auto& job) { select_by_warps(job, plan, launch); });
+}
+
+}  // namespace selectops::cuda
