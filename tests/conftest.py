@@ -4,7 +4,7 @@ import os
 
 import pytest
 import torch
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -16,16 +16,19 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
+    # Shrinking a failure can take minutes, and after a device fault it only misleads.
+    phases=[Phase.generate] if torch.cuda.is_available() else [Phase.generate, Phase.shrink],
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.differing_executors],
 )
 settings.load_profile("quick")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "huge: crosses 2^31 or 2^32 and needs gigabytes of memory")
+    config.addinivalue_line("markers", "huge: too large for a sanitizer; most cross 2^31 or 2^32")
     config.addinivalue_line("markers", "graphs: uses torch.compile, export, opcheck or TorchScript")
-    if IS_WORKER:
-        torch.set_num_threads(1)
+    config.addinivalue_line("filterwarnings", "ignore:`torch.jit.*deprecated")
+    # Waking threads costs more than most tests' work. Those that are about threads ask for them.
+    torch.set_num_threads(1)
 
 
 def pytest_generate_tests(metafunc):

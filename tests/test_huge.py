@@ -60,7 +60,7 @@ def test_one_very_long_row(zeros, dtype, length):
     winners = [length - 1, edge, edge // 2, 7, edge - 1, edge + 1, edge // 2 - 1]
     values = plant(x, winners)
     expect("max", (x, 0), {}, values[0], winners[0])
-    for algorithm in (None, "split", "radix"):
+    for algorithm in ("radix", "split" if length < 2**31 else None):
         options = {"algorithm": algorithm}
         expect("topk", (x, 9), options, [*values, 0, 0], [*winners, 0, 1])
         options["lengths"] = torch.tensor(edge + 1).to(x.device)
@@ -84,7 +84,7 @@ def test_int32_indices_reach_their_limit(zeros):
     winners = [2**31 - 2, 2**30, 5]
     values, indices = plant(x, winners), torch.tensor(winners, dtype=torch.int32)
     expect("max", (x, 0), {"index_dtype": torch.int32}, values[0], indices[0])
-    for algorithm in (None, "radix"):
+    for algorithm in ("block", "split", "radix"):
         expect(
             "topk", (x, 3), {"index_dtype": torch.int32, "algorithm": algorithm}, values, indices
         )

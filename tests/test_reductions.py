@@ -12,6 +12,7 @@ from support.layouts import LAYOUTS, dense_strides, embed, permuted, shifted
 from support.regimes import REGIMES, around
 
 SHAPES = {name: regime for name, regime in REGIMES.items() if regime.algorithm == "reduce"}
+SHAPES["reduce_one_row"] = SHAPES.pop("reduce_few_rows")._replace(shape=(1, 140001))
 FLATTENING = ("amax", "amin", "argmax", "argmin")
 
 each_shape = pytest.mark.parametrize("regime", SHAPES.values(), ids=SHAPES)

@@ -12,8 +12,8 @@ from support.layouts import LAYOUTS, shifted
 from support.plans import largest_block_k
 from support.regimes import around
 
-# On a GPU, segments take one of three routes: up to 128 elements, up to 1024, or longer.
-MIXED_SIZES = [0, 1, 5, *around(32, 128), 0, 0, 500, *around(1024), 2, 5003, 0]
+# On a GPU, a segment takes one of three routes by its length, and so must meet each edge.
+MIXED_SIZES = [0, 1, 5, *around(32, 128, 256), 0, 0, 500, *around(1024), 2, 5003, 0]
 
 each_width = pytest.mark.parametrize("dtype", ONE_PER_WIDTH, ids=short_name)
 each_index_dtype = pytest.mark.parametrize("index_dtype", INDEX_DTYPES, ids=short_name)
@@ -43,7 +43,18 @@ def test_segments_of_every_route_share_a_call(device, dtype, k):
 def test_k_on_both_sides_of_the_block_limit(device, dtype):
     limit = largest_block_k(dtype)
     for k in (limit, limit + 1, 2 * limit + 1):
-        check_segments(device, "random", [3, 0, 2 * limit + 700, 1500, limit], dtype, k)
+        sizes = [3, 0, 2 * limit + 700, 1500, limit]
+        check_segments(device, "random", sizes + [1] * 12 * (k == limit), dtype, k)
+
+
+@each_width
+@pytest.mark.parametrize(
+    "sizes", [[9, 0, 20], [5, 700, 0, 130], [3000, 2, 9000], [40001, 0, 7, 30000]], ids=str
+)
+def test_a_few_segments_of_any_total_length(device, dtype, sizes):
+    """With so few, one method serves them all."""
+    for k in (1, 8, 100):
+        check_segments(device, "few_distinct", sizes, dtype, k)
 
 
 @each_width
@@ -119,11 +130,12 @@ def test_offsets_out_of_range_are_clamped(device, index_dtype, k):
 
 
 @each_index_dtype
-@pytest.mark.parametrize("k", [3, 200, 9000])
-def test_decreasing_offsets_stay_in_bounds(device, index_dtype, k):
+@pytest.mark.parametrize("k", [1, 3, 200, 9000])
+@pytest.mark.parametrize("repeats", [2, 12])
+def test_decreasing_offsets_stay_in_bounds(device, index_dtype, k, repeats):
     """The segments overlap, so together they are many times longer than the input."""
-    size, limits = 3000, torch.iinfo(index_dtype)
-    edges = [0, size] * 12 + [limits.max, limits.min, 900, 20, 100, -5, 2 * size, 1]
+    size, limits = 17001, torch.iinfo(index_dtype)
+    edges = [0, size] * repeats + [limits.max, limits.min, 900, 20, 100, -5, 2 * size, 1]
     x, offsets = moved((sample("random", (size,)), torch.tensor(edges, dtype=index_dtype)), device)
     values, indices = (out.cpu() for out in ops.segment_topk(x, offsets, k))
     assert values.shape == indices.shape == (len(edges) - 1, k)

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from support import reference
 from support.checker import VARIANTS, check, check_variants
 from support.data import planted, ragged_lengths, sample
 from support.dtypes import ONE_PER_WIDTH, short_name
@@ -20,7 +21,7 @@ def test_reduce_serves_every_team_size(device, dtype, rows):
 
 @pytest.mark.parametrize("shape", [(1, 2**17 + 3), (2, 2**16), (3, 2**18 - 1)], ids=str)
 def test_reduce_splits_few_long_rows(device, dtype, shape):
-    for kind in ("winners_last", "few_distinct"):
+    for kind in ("winners_last", "specials"):
         check_variants(device, kind, shape, dtype, 1, algorithm="reduce")
 
 
@@ -40,13 +41,13 @@ def test_thread_serves_k_up_to_16_along_any_dim(device, dtype, k):
 
 @pytest.mark.parametrize("length", [1, 31, 33, *around(128, 256, 512), 1023, 1024])
 def test_warp_serves_rows_up_to_1024_and_k_up_to_128(device, dtype, length):
-    for k in sorted({min(k, length) for k in (1, 16, 17, 32, 33, 64, 65, 127, 128)}):
+    for k in sorted({min(k, length) for k in (1, 16, 17, 24, 32, 33, 64, 65, 127, 128)}):
         check_variants(device, "random", (9, length), dtype, k, algorithm="warp")
 
 
 @pytest.mark.parametrize("algorithm", ["block", "split"])
-@pytest.mark.parametrize("edge", [2, 16, 32, 128, 256, 512, 1024, 2048])
-def test_block_and_split_serve_k_around_each_power_of_two(device, dtype, algorithm, edge):
+@pytest.mark.parametrize("edge", [2, 16, 32, 96, 128, 256, 512, 1024, 2048])
+def test_block_and_split_serve_k_around_each_threshold(device, dtype, algorithm, edge):
     for k in around(edge):
         check_variants(device, "random", (2, 20011), dtype, k, algorithm=algorithm)
 
@@ -101,6 +102,30 @@ def smallest_problem_with_two_levels(dtype):
 def test_split_takes_maxima_of_maxima_in_very_long_rows(device, dtype, kind, variant):
     shape, k = smallest_problem_with_two_levels(dtype)
     check_variants(device, kind, shape, dtype, k, variants=[variant], algorithm="split")
+
+
+def test_split_takes_maxima_of_maxima_along_a_strided_dim(device, dtype):
+    (_, length), k = smallest_problem_with_two_levels(dtype)
+    options = {"dim": 0, "variants": VARIANTS[2:3], "algorithm": "split"}
+    check_variants(device, "random", (length, 2), dtype, k, **options)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "rows", "length", "k"),
+    [
+        ("reduce", 2200, 4095, 1),
+        ("block", 2200, 4095, 5),
+        ("block", 600, 9001, 300),
+        ("split", 600, 9001, 50),
+        ("radix", 140, 9001, 300),
+    ],
+)
+def test_many_rows_get_fewer_threads_each(device, dtype, algorithm, rows, length, k):
+    """The batch repeats four rows, which keeps the reference cheap."""
+    kinds = ("random", "ascending", "few_distinct", "winners_every_128")
+    x = torch.stack([sample(kind, (length,), dtype) for kind in kinds])
+    x, *expected = (each.expand(rows // 4, -1, -1) for each in (x, *reference.topk(x, k)))
+    check(device, "topk", x, k, expected=expected, algorithm=algorithm)
 
 
 @pytest.mark.parametrize("edge", [2, 2048, 3072, 4096, 8192])

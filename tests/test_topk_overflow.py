@@ -8,7 +8,6 @@ from support.data import from_steps, planted, top_step
 from support.dtypes import ONE_PER_WIDTH, short_name
 from support.plans import cuda_plan
 
-WARP_CAPACITY = 128
 BIN_CAPACITY = 128
 
 each_width = pytest.mark.parametrize("dtype", ONE_PER_WIDTH, ids=short_name)
@@ -54,12 +53,11 @@ def test_2048_of_16385_values_between_1_and_1_24(device):
 
 
 @each_width
-@pytest.mark.parametrize("k", [8, 32, 100, 128])
+@pytest.mark.parametrize("k", [8, 24, 32, 100, 128])
 def test_warp_survives_more_candidates_than_its_buffer_holds(device, dtype, k):
     for length in (500, 1024):
-        check_crowded_rows(
-            device, dtype, length, k, [*counts_near(WARP_CAPACITY, k), length], "warp"
-        )
+        capacity = cuda_plan((64, length), dtype, k, algorithm="warp").fields["capacity"]
+        check_crowded_rows(device, dtype, length, k, [*counts_near(capacity, k), length], "warp")
 
 
 @each_width

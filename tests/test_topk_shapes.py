@@ -8,6 +8,7 @@ from support.checker import EVERY, TOPK_OPS, VARIANTS, check, check_variants, op
 from support.data import ragged_lengths, random_ids, sample
 from support.dtypes import DTYPES, ONE_PER_WIDTH, short_name
 from support.layouts import LAYOUTS, embed, permuted, shifted
+from support.plans import CUDA_ALGORITHMS
 from support.regimes import each_regime
 
 each_width = pytest.mark.parametrize("dtype", ONE_PER_WIDTH, ids=short_name)
@@ -128,9 +129,10 @@ def test_many_permuted_dims_that_cannot_be_merged(device, dtype, order):
         check(device, "topk", x, 2, dim=dim, largest=False, lengths=lengths, ids=ids)
 
 
-@pytest.mark.parametrize("k", [1, 3])
-@pytest.mark.parametrize("algorithm", ["thread", "warp", "block", "radix"])
-def test_each_algorithm_takes_more_than_65535_rows(device, algorithm, k):
+@pytest.mark.huge
+@pytest.mark.parametrize("algorithm", CUDA_ALGORITHMS)
+def test_each_algorithm_takes_more_than_65535_rows(device, algorithm):
+    k = 1 if algorithm == "reduce" else 2
     check(device, "topk", sample("random", (65537, 4), torch.int8), k, algorithm=algorithm)
 
 
