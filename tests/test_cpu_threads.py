@@ -1,0 +1,43 @@
+"""The CPU kernels give the same bits however many threads share a batch or a row."""
+
+import pytest
+import torch
+from support.checker import check, check_variants
+from support.data import offsets_of, sample
+from support.plans import explain
+
+
+@pytest.fixture(params=[2, 5], autouse=True)
+def _threads(request):
+    before = torch.get_num_threads()
+    torch.set_num_threads(request.param)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(
+    ("shape", "k", "dim"),
+    [
+        ((1, 200003), 1, 1),
+        ((1, 200003), 700, 1),
+        ((3, 70001), 20, 1),
+        ((301, 700), 9, 1),
+        ((30001, 7), 1, 0),
+        ((70, 3001), 1, 0),
+    ],
+    ids=str,
+)
+def test_threads_share_rows_and_parts_of_rows(shape, k, dim):
+    assert explain(torch.empty(shape), k, dim=dim).fields["threads"] > 1
+    for kind, dtype in (("random", torch.float32), ("specials", torch.float16)):
+        check_variants("cpu", kind, shape, dtype, k, dim)
+    x = sample("few_nans", shape, dim=dim)
+    check("cpu", "min", x, dim)
+    check("cpu", "argmax", x)
+
+
+@pytest.mark.parametrize("sizes", [[200003], [0, 150001, 3], [300] * 700], ids=len)
+def test_threads_share_segments(sizes):
+    x = sample("few_distinct", (sum(sizes),), torch.int16)
+    for k in (1, 30):
+        check("cpu", "segment_topk", x, offsets_of(sizes), k)

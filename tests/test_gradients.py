@@ -1,0 +1,207 @@
+"""The ops are autograd-free, and the Python functions differentiate as torch's do."""
+
+import warnings
+from math import inf, nan
+
+import pytest
+import torch
+from support.calls import each_call
+from support.checker import assert_same, moved, ops
+from support.data import offsets_of, sample
+from support.dtypes import FLOATS, short_name
+from torch.autograd import forward_ad
+from torch.utils._pytree import tree_leaves
+
+import torch_selectops as so
+
+
+def torch_segment_topk(x):
+    return torch.stack([part.topk(2).values for part in x.flatten().split([4, 9, 71])])
+
+
+def our_segment_topk(x):
+    return so.segment_topk(x.flatten(), torch.tensor([0, 4, 13, 84], device=x.device), 2).values
+
+
+def our_ragged_topk(x):
+    return so.topk(x, 2, lengths=torch.full((3, 4), 5, device=x.device)).values
+
+
+def our_topk_with_ids(x):
+    return so.topk(x, 2, ids=torch.arange(7, device=x.device) + 100).values
+
+
+# Our function and torch's, on a [3, 4, 7] tensor without ties.
+PAIRS = {
+    "topk": (lambda x: so.topk(x, 3).values, lambda x: x.topk(3).values),
+    "topk_int32": (
+        lambda x: so.topk(x, 2, 1, False, index_dtype=torch.int32).values,
+        lambda x: x.topk(2, 1, False).values,
+    ),
+    "topk_lengths": (our_ragged_topk, lambda x: x[..., :5].topk(2).values),
+    "topk_ids": (our_topk_with_ids, lambda x: x.topk(2).values),
+    "topk_values": (lambda x: so.topk_values(x, 2, 0), lambda x: x.topk(2, 0).values),
+    "segment_topk": (our_segment_topk, torch_segment_topk),
+    "max": (lambda x: so.max(x, 1).values, lambda x: x.max(1).values),
+    "min": (lambda x: so.min(x, -1, True).values, lambda x: x.min(-1, True).values),
+    "amax": (lambda x: so.amax(x), lambda x: x.amax()),
+    "amin": (lambda x: so.amin(x, 0), lambda x: x.amin(0)),
+}
+
+each_pair = pytest.mark.parametrize(("ours", "native"), PAIRS.values(), ids=PAIRS)
+
+
+def keys(device, *batch, seed=0):
+    return sample("random", (*batch, 3, 4, 7), torch.float64, seed=seed).to(device)
+
+
+def gradient(function, x):
+    """Of a sum in which every output has a weight of its own: 1, 2, 3 and so on."""
+    x = x.detach().requires_grad_()
+    out = function(x)
+    weights = torch.arange(1, out.numel() + 1).to(out).view(out.shape)
+    return torch.autograd.grad(out, x, weights)[0]
+
+
+def assert_equal(got, expected):
+    torch.testing.assert_close(got, expected, rtol=0, atol=0)
+
+
+@each_call
+def test_ops_ignore_requires_grad_without_a_warning(device, call):
+    x, *rest = moved(call.args, device)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        outputs = getattr(ops, call.name)(x.requires_grad_(), *rest)
+    assert not any(out.requires_grad for out in tree_leaves(outputs))
+    assert_same(outputs, call.expected())
+
+
+@each_call
+def test_needing_a_gradient_changes_no_result(device, call):
+    x, *rest = moved(call.args, device)
+    outputs = getattr(so, call.name)(x.requires_grad_(), *rest)
+    assert all(out.requires_grad == out.is_floating_point() for out in tree_leaves(outputs))
+    assert all(out.is_contiguous() for out in tree_leaves(outputs))
+    assert_same(outputs, call.expected())
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=short_name)
+def test_needing_a_gradient_keeps_the_bits_of_nans_and_zeros(device, dtype):
+    x, lengths = moved((sample("specials", (2, 60), dtype), torch.tensor([60, 40])), device)
+    expected = ops.topk(x, 60, lengths=lengths)
+    assert_same(so.topk(x.requires_grad_(), 60, lengths=lengths), expected)
+
+
+@each_pair
+def test_gradients_equal_torchs(device, ours, native):
+    for x in (keys(device), keys(device).half().permute(2, 0, 1).contiguous().permute(1, 2, 0)):
+        assert_equal(gradient(ours, x), gradient(native, x))
+
+
+@each_pair
+def test_first_and_second_derivatives_match_finite_differences(ours, native):
+    x = keys("cpu").requires_grad_()
+    assert torch.autograd.gradcheck(ours, x, check_forward_ad=True, fast_mode=True)
+    assert torch.autograd.gradgradcheck(ours, x, fast_mode=True)
+
+
+@pytest.mark.graphs
+@each_pair
+def test_forward_mode(device, ours, native):
+    x, tangent = keys(device), keys(device, seed=1)
+    expected = torch.func.jvp(native, (x,), (tangent,))
+    assert_equal(torch.func.jvp(ours, (x,), (tangent,)), expected)
+    with forward_ad.dual_level(), torch.no_grad():
+        assert_equal(
+            tuple(forward_ad.unpack_dual(ours(forward_ad.make_dual(x, tangent)))), expected
+        )
+
+
+@pytest.mark.graphs
+@each_pair
+def test_grad_and_vmap_compose_in_both_orders(device, ours, native):
+    def loss(function):
+        return lambda x: function(x).square().sum()
+
+    x, grad, vmap = keys(device, 2), torch.func.grad, torch.vmap
+    expected = grad(loss(vmap(native)))(x)
+    assert_equal(grad(loss(vmap(ours)))(x), expected)
+    assert_equal(vmap(grad(loss(ours)))(x), expected)
+    assert_equal(gradient(vmap(ours), x), gradient(vmap(native), x))
+
+
+class Model(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+@pytest.mark.graphs
+@each_pair
+@pytest.mark.filterwarnings("ignore:torch.tensor results are registered as constants")
+@pytest.mark.parametrize("how", ["trace", "export"])
+def test_a_model_recorded_on_no_grad_examples_still_learns(device, ours, native, how):
+    example, x = keys(device), keys(device, seed=1)
+    with torch.no_grad():
+        if how == "trace":
+            model = torch.jit.trace(Model(ours), example, check_trace=False)
+        else:
+            model = torch.export.export(Model(ours), (example,)).module()
+    assert_equal(gradient(model, x), gradient(native, x))
+
+
+@pytest.mark.graphs
+@each_pair
+def test_compiled_gradients_equal_torchs(ours, native):
+    torch.compiler.reset()
+    compiled = torch.compile(ours, fullgraph=True, backend="aot_eager")
+    assert_equal(gradient(compiled, keys("cpu")), gradient(native, keys("cpu")))
+
+
+@pytest.mark.graphs
+def test_scripted_gradients_equal_torchs(device):
+    scripted, x = torch.jit.script(so.topk), keys(device)
+    expected = gradient(lambda x: x.topk(3).values, x)
+    for _ in range(3):  # The third call runs the optimised graph.
+        assert_equal(gradient(lambda x: scripted(x, 3).values, x), expected)
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        pytest.param(lambda x: so.max(x, 0).values, [0, 1, 0, 0, 0], id="max"),
+        pytest.param(lambda x: so.amax(x), [0, 1, 0, 0, 0], id="amax"),
+        pytest.param(lambda x: so.amin(x, 0), [1, 0, 0, 0, 0], id="amin"),
+        pytest.param(lambda x: so.topk_values(x, 2), [0, 1, 2, 0, 0], id="topk_values"),
+        pytest.param(lambda x: so.topk_values(x, 4, sorted=False), [1, 2, 3, 0, 4], id="unsorted"),
+    ],
+)
+def test_a_tie_sends_its_gradient_to_the_first_winner(device, function, expected):
+    assert gradient(function, torch.tensor([0.0, 5, 5, 0, 5], device=device)).tolist() == expected
+
+
+def test_padding_sends_no_gradient(device):
+    x = torch.tensor([[1.0, 2, 9], [nan, 9, 9], [9, 9, 9]], device=device)
+    lengths, offsets = torch.tensor([2, 1, 0], device=device), offsets_of([2, 0]).to(device)
+    got = gradient(lambda x: so.topk(x, 4, lengths=lengths).values, x)
+    assert got.tolist() == [[2, 1, 0], [5, 0, 0], [0, 0, 0]]
+    assert gradient(lambda x: so.segment_topk(x, offsets, 3).values, x[0]).tolist() == [2, 1, 0]
+
+
+def test_an_id_of_minus_one_is_not_padding(device):
+    x, ids = torch.tensor([1.0, 3, 2], device=device), torch.tensor([7, -1, 0], device=device)
+    lengths = torch.tensor(3, device=device)
+    got = gradient(lambda x: so.topk(x, 4, lengths=lengths, ids=ids).values, x)
+    assert got.tolist() == [3, 1, 2]
+
+
+def test_rows_of_no_elements_give_padding_and_an_empty_gradient(device):
+    x = torch.empty(2, 0, device=device, requires_grad=True)
+    zeros = torch.tensor([0, 0], device=device)
+    for values in (so.topk(x, 3, lengths=zeros).values, so.segment_topk(x[0], zeros, 3).values):
+        assert set(values.flatten().tolist()) == {-inf}
+        assert torch.autograd.grad(values.sum(), x)[0].shape == (2, 0)

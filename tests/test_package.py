@@ -1,0 +1,132 @@
+"""The public surface: schemas, Python signatures, results and introspection."""
+
+import inspect
+import json
+import re
+
+import pytest
+import torch
+from support.calls import OP_NAMES, each_call
+from support.checker import assert_same, moved, ops
+from support.plans import CUDA_ALGORITHMS, explain
+from torch._subclasses import FakeTensorMode
+
+import torch_selectops
+
+_CHOICE = "SymInt k, int dim=-1, bool largest=True, bool sorted=True, Tensor? lengths=None"
+_INDEX = "ScalarType? index_dtype=None"
+_PAIR = "(Tensor values, Tensor indices)"
+_TOPK = f"(Tensor self, {_CHOICE}, Tensor? ids=None, {_INDEX}, str? algorithm=None)"
+_MAX = f"(Tensor self, int dim, bool keepdim=False, {_INDEX}) -> {_PAIR}"
+_AMAX = "(Tensor self, int? dim=None, bool keepdim=False) -> Tensor"
+_ARGMAX = f"(Tensor self, int? dim=None, bool keepdim=False, {_INDEX}) -> Tensor"
+
+SCHEMAS = {
+    "topk": f"{_TOPK} -> {_PAIR}",
+    "argtopk": f"{_TOPK} -> Tensor",
+    "topk_values": f"(Tensor self, {_CHOICE}, str? algorithm=None) -> Tensor",
+    "segment_topk": "(Tensor self, Tensor offsets, SymInt k, bool largest=True, bool sorted=True, "
+    f"Tensor? ids=None, {_INDEX}) -> {_PAIR}",
+    "max": _MAX,
+    "min": _MAX,
+    "amax": _AMAX,
+    "amin": _AMAX,
+    "argmax": _ARGMAX,
+    "argmin": _ARGMAX,
+}
+
+each_op = pytest.mark.parametrize("name", OP_NAMES)
+
+
+@each_op
+def test_schemas_are_fixed(name):
+    assert str(getattr(ops, name).default._schema) == f"selectops::{name}{SCHEMAS[name]}"
+
+
+@each_op
+def test_each_function_is_public_documented_and_follows_its_schema(name):
+    function = getattr(torch_selectops, name)
+    assert name in torch_selectops.__all__
+    assert function.__doc__
+    parameters = inspect.signature(function).parameters.values()
+    for parameter, argument in zip(
+        parameters, getattr(ops, name).default._schema.arguments, strict=True
+    ):
+        assert parameter.name == {"self": "input"}.get(argument.name, argument.name)
+        assert parameter.kind == parameter.POSITIONAL_OR_KEYWORD
+        assert parameter.annotation is not parameter.empty
+        default = argument.default_value if argument.has_default_value() else parameter.empty
+        assert parameter.default == default
+
+
+@each_call
+def test_functions_return_the_ops_results_with_named_fields(device, call):
+    result = getattr(torch_selectops, call.name)(*moved(call.args, device))
+    assert_same(result, call.expected())
+    if not isinstance(result, torch.Tensor):
+        assert result._fields == ("values", "indices")
+
+
+@each_call
+def test_functions_work_in_inference_mode(device, call):
+    with torch.inference_mode():
+        result = getattr(torch_selectops, call.name)(*moved(call.args, device))
+    assert_same(result, call.expected())
+
+
+def test_importing_the_package_leaves_torch_alone():
+    for name in ("topk", "max", "min", "argmax", "argmin"):
+        assert getattr(torch, name) is getattr(torch._C._VariableFunctions, name)
+        assert getattr(torch.Tensor, name) is getattr(torch._C.TensorBase, name)
+
+
+def test_gpu_algorithms_are_listed_on_any_machine():
+    for device in ("cuda", "cuda:0", torch.device("cuda")):
+        assert tuple(torch_selectops.algorithms(device)) == CUDA_ALGORITHMS
+
+
+def test_explain_names_a_listed_algorithm_and_honours_a_forced_one(device):
+    x, names = torch.empty(4, 1000, device=device), torch_selectops.algorithms(device)
+    assert len(set(names)) == len(names) > 1
+    assert explain(x, 5).algorithm in names
+    for name in names:
+        text = torch_selectops.explain(x, 1, algorithm=name)
+        assert re.fullmatch(rf"{name}:( \w+=\S+)* scratch_bytes=\d+", text)
+
+
+@pytest.mark.parametrize(
+    ("error", "k", "options"),
+    [
+        (RuntimeError, 10, {}),
+        (IndexError, 1, {"dim": 2}),
+        (RuntimeError, 1, {"algorithm": "bogo"}),
+        (RuntimeError, 1, {"index_dtype": torch.float32}),
+    ],
+)
+def test_explain_raises_what_topk_would(device, error, k, options):
+    x, messages = torch.empty(4, 9, device=device), []
+    for function in (torch_selectops.explain, torch_selectops.topk):
+        with pytest.raises(error) as caught:
+            function(x, k, **options)
+        messages.append(str(caught.value).splitlines()[0])
+    assert messages[0] == messages[1]
+
+
+def test_build_info_is_plain_data_that_matches_the_loaded_kernels():
+    info = torch_selectops.build_info()
+    assert json.loads(json.dumps(info)) == info
+    assert info["version"] == torch_selectops.__version__
+    assert info["cuda"] == torch._C._dispatch_has_kernel_for_dispatch_key("selectops::topk", "CUDA")
+    assert info["cuda"] == bool(info["cuda_architectures"]) == bool(info["cuda_version"])
+
+
+@pytest.mark.skipif(torch_selectops.build_info()["cuda"], reason="this build has GPU kernels")
+@each_op
+def test_a_build_without_gpu_kernels_says_how_to_get_them(name):
+    with FakeTensorMode():
+        x = torch.empty(8, device="cuda")
+        offsets = torch.empty(2, dtype=torch.int64, device="cuda")
+    args = (x, offsets, 1) if name == "segment_topk" else (x, 0)
+    to_the_kernel = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
+    with pytest.raises(RuntimeError, match=rf"{name}.*CPU-only build.*nvcc.*reinstall"):
+        getattr(ops, name).default.redispatch(to_the_kernel, *args)
