@@ -48,7 +48,9 @@ def check_index_tensor(op: str, name: str, tensor: Tensor, self: Tensor) -> None
     if tensor.dtype not in INDEX_DTYPES:
         fail(op, f"{name} has dtype {short_name(tensor.dtype)}, but must be int32 or int64")
     if tensor.device != self.device:
-        fail(op, f"{name} is on device {tensor.device}, but must be on self's device, {self.device}")
+        fail(
+            op, f"{name} is on device {tensor.device}, but must be on self's device, {self.device}"
+        )
 
 
 def check_shape(op: str, name: str, tensor: Tensor, shape: Sequence[int], meaning: str) -> None:
@@ -104,7 +106,9 @@ def check_output_size(op: str, shape: Sequence[int]) -> None:
     for size in shape:
         slots *= max(size, 1) if isinstance(size, int) else 1
     if slots >= 2**60:
-        fail(op, f"the output would have shape {list(shape)}, but must have fewer than 2^60 elements")
+        fail(
+            op, f"the output would have shape {list(shape)}, but must have fewer than 2^60 elements"
+        )
 
 
 def check_algorithm(op: str, name: str | None, names: Sequence[str]) -> None:

@@ -6,7 +6,10 @@ its op and gathers the values from the input, which every one of torch's transfo
 
 import torch
 from torch import Tensor
+from torch._C._functorch import CInterpreter, peek_interpreter_stack
 from torch.autograd import forward_ad
+
+_MAKE_FX_MODE = torch._C._TorchDispatchModeKey.PROXY
 
 
 def _is_transformed() -> bool:
@@ -15,15 +18,17 @@ def _is_transformed() -> bool:
     That is so of a dual tensor, of a tensor that vmap has wrapped, and of an example from which a
     program is recorded, to be trained later.
     """
-    if forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
+    if forward_ad._current_level >= 0:
+        return True
+    if isinstance(peek_interpreter_stack(), CInterpreter):  # a test that Dynamo folds away
         return True
     if torch.compiler.is_dynamo_compiling():
-        return torch.compiler.is_exporting()  # torch.compile recompiles for `requires_grad`
-    return (
-        torch._C._is_tracing()
-        or torch.compiler.is_exporting()
-        or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
-    )
+        # torch.compile recompiles when `requires_grad` changes, so only export counts. Dynamo takes
+        # is_exporting() to be true for both, so this reads the flag behind it.
+        return bool(getattr(torch.compiler, "_is_exporting_flag", True))
+    if torch._C._is_tracing() or torch.compiler.is_exporting():
+        return True
+    return torch._C._get_dispatch_mode(_MAKE_FX_MODE) is not None
 
 
 def may_need_gradient(input: Tensor) -> bool:
@@ -35,16 +40,39 @@ def may_need_gradient(input: Tensor) -> bool:
         return _is_transformed() and input.is_floating_point()
 
 
+def _gather_by_indexing(source: Tensor, dim: int, positions: Tensor) -> Tensor:
+    dims = source.dim()
+    index: list[Tensor | None] = []
+    for axis in range(dims):
+        if axis == dim % dims:
+            index.append(positions.long())
+        else:
+            every = torch.arange(source.size(axis), device=source.device)
+            index.append(every.view([-1] + [1] * (dims - 1 - axis)))
+    picked: Tensor = torch.ops.aten.index(source, index)
+    return picked.contiguous()
+
+
 def gather(source: Tensor, dim: int, positions: Tensor) -> Tensor:
+    """As `Tensor.gather`, which on the CPU passes 16-bit floats through float32 and alters NaNs."""
+    if source.dim() == 0:
+        return source.clone()
+    if source.is_cpu and source.dtype in (torch.float16, torch.bfloat16):
+        return _gather_by_indexing(source, dim, positions)
     return source.gather(dim, positions.long())
 
 
 @torch.jit.script_if_tracing
+def _never_empty(source: Tensor, dim: int) -> Tensor:
+    """Gives an empty dim one element. A trace keeps the branch."""
+    if source.size(dim) == 0:
+        return source.sum(dim, keepdim=True, dtype=source.dtype)
+    return source
+
+
 def gather_padded(source: Tensor, dim: int, positions: Tensor) -> Tensor:
     """As `gather`, but position -1 is allowed, and the caller must overwrite what it gives."""
-    if source.size(dim) == 0:
-        source = source.sum(dim, keepdim=True, dtype=source.dtype)
-    return gather(source, dim, positions.clamp(min=0))
+    return gather(_never_empty(source, dim), dim, positions.clamp(min=0))
 
 
 def gather_reduced(source: Tensor, dim: int | None, keepdim: bool, positions: Tensor) -> Tensor:

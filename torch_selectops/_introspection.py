@@ -1,6 +1,6 @@
 """What exists, what would run, and how it was built."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import torch
 from torch import Tensor
@@ -71,7 +71,7 @@ def _describe(tensor: Tensor) -> native.TensorSpec:
 def _device_limits(device: torch.device) -> native.DeviceLimits:
     limits = native.DeviceLimits()
     if device.type == "cuda" and torch.cuda.is_available():
-        properties = torch.cuda.get_device_properties(device)
+        properties: Any = torch.cuda.get_device_properties(device)  # its stub is incomplete
         limits.multiprocessors = properties.multi_processor_count
         limits.shared_bytes_per_block = properties.shared_memory_per_block_optin
     return limits

@@ -69,7 +69,15 @@ def topk(
 
     padded = lengths is not None
     _, positions = torch.ops.selectops.topk(
-        input, k, dim, largest, sorted, lengths, None, index_dtype if ids is None else None, algorithm
+        input,
+        k,
+        dim,
+        largest,
+        sorted,
+        lengths,
+        None,
+        index_dtype if ids is None else None,
+        algorithm,
     )
     values = _values_at(input, dim, positions, padded, largest)
     if ids is None:
