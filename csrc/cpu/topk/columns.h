@@ -1,6 +1,7 @@
-// k = 1 when neighbouring rows lie closer than a row's own elements, as along any dim but the last.
+// k = 1 for very short rows, and for rows that are interleaved, as along any dim but the last.
 //
-// A group of rows advances together, one vector lane to a row, so memory is read in its own order.
+// A group of rows advances together, one vector lane to a row, so interleaved rows are read in the
+// order of their memory.
 #pragma once
 
 #include <algorithm>

@@ -21,10 +21,11 @@ int64_t block_length(int64_t length, int64_t k) {
   return std::clamp(block, tuning::kShortestBlock, tuning::kLongestBlock);
 }
 
-bool rows_are_columns(const TopkProblem& problem) {
+bool suits_columns(const TopkProblem& problem) {
   const int64_t row_stride = problem.batch.stride[0].input;
+  const bool interleaved = row_stride > 0 && row_stride < problem.input_stride;
   return problem.ragged == Extents::None && problem.batch.size[0] >= tuning::kFewestColumns &&
-         row_stride > 0 && row_stride < problem.input_stride;
+         (interleaved || problem.length <= tuning::kLongestShortRow);
 }
 
 int64_t scratch_bytes(const TopkProblem& problem, const TopkPlan& plan) {
@@ -55,7 +56,7 @@ TopkPlan plan_topk(const TopkProblem& problem, int threads, std::optional<TopkAl
   int64_t groups = problem.rows;  // of rows that are scanned together
   int64_t group_rows = 1;
   if (plan.algorithm == TopkAlgorithm::Filter) {
-    if (problem.k == 1 && rows_are_columns(problem)) {
+    if (problem.k == 1 && suits_columns(problem)) {
       const int64_t width = problem.batch.size[0];
       const int64_t across = ceil_div(width, tuning::kMostColumns);
       plan.columns = group_rows = ceil_div(width, across);

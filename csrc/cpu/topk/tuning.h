@@ -1,5 +1,6 @@
-// The tuned numbers of the CPU top-k kernels. All were chosen with
-// `python -m benchmarks compare --device cpu` over several shapes, on an AMD EPYC with AVX2.
+// The tuned numbers of the CPU top-k kernels. kFilterLengthPerWinner is where the two
+// algorithms cross on float32 rows of 64 to 2^20 elements, on an AMD EPYC with AVX2. The others
+// follow from the reasons given, and have not been swept.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 namespace selectops::cpu::tuning {
 
 // "filter" is the default when a row has at least this many elements per winner.
-inline constexpr int64_t kFilterLengthPerWinner = 48;
+inline constexpr int64_t kFilterLengthPerWinner = 24;
 
 // Limits on the block whose maximum "filter" takes. Short blocks waste the vector lanes.
 inline constexpr int64_t kShortestBlock = 16;
@@ -31,6 +32,9 @@ inline constexpr int64_t kLongestPairwiseSort = 96;
 // Neighbouring rows that are scanned side by side: fewer do not fill a vector, and more leave L1.
 inline constexpr int64_t kFewestColumns = 4;
 inline constexpr int64_t kMostColumns = 1024;
+
+// Rows up to this long do not fill a vector, so they are scanned side by side in any layout.
+inline constexpr int64_t kLongestShortRow = 12;
 
 // The elements that make it worth waking a thread.
 inline constexpr int64_t kElementsPerThread = 32768;
