@@ -5,6 +5,7 @@ import filecmp
 import os
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 from setuptools.command.build_ext import build_ext
@@ -68,7 +69,7 @@ class BuildLibraries(build_ext):
         return {output: str(Path(PACKAGE, Path(output).name)) for output in self.get_outputs()}
 
     def _module_name(self) -> str:
-        return Path(self.get_ext_filename(self.extensions[0].name)).name
+        return f"_native{sysconfig.get_config_var('EXT_SUFFIX')}"
 
     def _library_names(self) -> list[str]:
         return [self._module_name(), CPU_LIBRARY, *([CUDA_LIBRARY] if cuda.find_toolkit() else [])]
