@@ -94,7 +94,7 @@ std::string describe(const TopkPlan& plan) {
       text << " slots=" << plan.thread.slots << " threads=" << plan.thread.threads;
       break;
     case TopkAlgorithm::Warp:
-      text << " items=" << plan.warp[0].items << " capacity=" << plan.warp[0].capacity;
+      text << " items=" << plan.warp.items << " capacity=" << plan.warp.capacity;
       break;
     case TopkAlgorithm::Split:
       text << " levels=" << plan.tree.levels;

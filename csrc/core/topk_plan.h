@@ -55,7 +55,6 @@ struct ThreadPlan {
 
 struct WarpPlan {
   int items = 0;     // keys per lane; longer rows are left to another launch
-  int shortest = 0;  // and so are rows shorter than this
   int capacity = 0;  // the survivors that are sorted without raising the bound
 };
 
@@ -63,10 +62,12 @@ struct BlockPlan {
   int64_t blocks = 0;
   int threads = 0;
   int shared_bytes = 0;
-  int top_length = 0;   // the ranks or maxima that shared memory holds
-  int capacity = 0;     // the entries that a list holds
-  int group_limit = 0;  // a raised bound passes at most this many groups
-  int shortest = 0;     // shorter rows are left to another launch
+  int top_length = 0;      // the ranks or maxima that shared memory holds
+  int capacity = 0;        // the entries that a list holds
+  int group_limit = 0;     // a raised bound passes at most this many groups
+  int log_wide_group = 0;  // groups this wide are narrowed to vectors before keys
+  int shortest = 0;        // segments of other lengths are left to another launch
+  int longest = INT32_MAX;
 };
 
 // The levels of group maxima in scratch, for each row. Level i + 1 holds the maxima of level i.
@@ -88,7 +89,7 @@ struct RadixCut {
 
 // What a warp of the radix selection counted in its strip of a row.
 struct StripCounts {
-  uint32_t above, inside;
+  int above, inside;
 };
 
 struct RadixPlan {
@@ -109,9 +110,9 @@ struct TopkPlan {
   int64_t scratch_bytes = 0;
   ReducePlan reduce;
   ThreadPlan thread;
-  int warp_launches = 0;
-  WarpPlan warp[2];
+  WarpPlan warp;
   BlockPlan block;  // for split too
+  BlockPlan medium_segments;
   MaximaTree tree;
   RadixPlan radix;
 };

@@ -32,21 +32,25 @@ struct Shape {
   int64_t multiprocessors = limits.multiprocessors;
 };
 
-// Whether `columns` neighbouring rows can always be loaded as one aligned word.
+// Whether `columns` neighbouring rows can always be read and written as aligned packs.
 bool packs_columns(const Shape& shape, int columns) {
   const TopkProblem& problem = shape.problem;
   const Batch& batch = problem.batch;
   int64_t strides = problem.input_stride | batch.size[0];
-  for (int dim = 1; dim < batch.dims; ++dim) strides |= batch.stride[dim].input;
-  const auto word_bytes = static_cast<uintptr_t>(columns) * static_cast<uintptr_t>(shape.width);
-  return problem.ragged == Extents::None && batch.stride[0].input == 1 && strides % columns == 0 &&
-         reinterpret_cast<uintptr_t>(problem.input) % word_bytes == 0;
+  for (int dim = 1; dim < batch.dims; ++dim) {
+    strides |= batch.stride[dim].input | batch.stride[dim].output;
+  }
+  const auto pack_bytes = static_cast<uintptr_t>(columns) * static_cast<uintptr_t>(shape.width);
+  return problem.ragged == Extents::None && problem.ids.data == nullptr &&
+         batch.stride[0].input == 1 && batch.stride[0].output == 1 && strides % columns == 0 &&
+         reinterpret_cast<uintptr_t>(problem.input) % pack_bytes == 0;
 }
 
 void cut_into_parts(const Shape& shape, int64_t wanted, int64_t granule, TopkPlan& plan) {
   ReducePlan& reduce = plan.reduce;
   reduce.part_length =
-      lesser(round_up(ceil_div(shape.length, greater<int64_t>(wanted, 1)), granule), kLongestPart);
+      lesser(round_up(ceil_div(shape.length, greater<int64_t>(wanted, 1)), granule),
+             reduce.columns > 1 ? tuning::kLongestPackedPart : kLongestPart);
   const int64_t parts = ceil_div(shape.length, reduce.part_length);
   reduce.parts = static_cast<uint32_t>(parts);
   if (parts == 1) return;
@@ -57,25 +61,27 @@ void cut_into_parts(const Shape& shape, int64_t wanted, int64_t granule, TopkPla
 void size_column_reduce(const Shape& shape, TopkPlan& plan) {
   const int packed = tuning::packed_columns(shape.width);
   plan.reduce.columns = packs_columns(shape, packed) ? packed : 1;
-  const int64_t column_fill = 2048;
+  const int64_t column_fill = 1280;
   const int64_t threads = shape.rows / plan.reduce.columns;
   int64_t parts = shape.multiprocessors * column_fill / threads;
   if (shape.length <= 64) parts = 1;
   // Parts are long enough that their results are small beside the keys.
-  const int64_t shortest = shape.rows * shape.length < (1 << 20) ? 16 : 128 / shape.width;
+  const int64_t shortest = shape.rows * shape.length < 900'000 ? 16 : 128 / shape.width;
   cut_into_parts(shape, lesser(parts, shape.length / shortest), tuning::kColumnLoadsInFlight, plan);
 }
 
 void size_row_reduce(const Shape& shape, TopkPlan& plan) {
   const int64_t vectors = ceil_div<int64_t>(shape.length, shape.vector_keys);
-  const int64_t resident = shape.multiprocessors * 1024;
-  const int64_t thread_vectors = clamped<int64_t>(shape.rows * vectors / resident / 4, 4, 8);
-  const int64_t few_rows = shape.multiprocessors * 16;
-  const int64_t split_vectors = shape.rows < shape.multiprocessors ? 8192 : 16384;
-  const bool splits = vectors > split_vectors && shape.rows < few_rows;
-  const int log_team =
-      splits ? 8
-             : lesser(ceil_log2(ceil_div(vectors, thread_vectors)), shape.rows < few_rows ? 10 : 8);
+  const int64_t lone_block = vectors * 50;
+  const int64_t card = shape.rows * vectors;
+  const bool splits =
+      lone_block > (shape.rows <= shape.multiprocessors ? card : card / 20) + 320'000;
+  const int64_t batches = power_of_two_above(ceil_div<int64_t>(vectors, 4));
+  const int64_t for_work =
+      greater(lesser<int64_t>(batches, kWarp), lesser<int64_t>(batches / 4, 128));
+  const int64_t for_occupancy = lesser(batches, shape.multiprocessors * kMaxThreads / shape.rows);
+  const int log_team = splits ? (card < (1 << 20) ? 7 : 8)
+                              : lesser(floor_log2(greater(for_work, for_occupancy)), 10);
   plan.reduce.log_team = log_team;
   const int64_t tile = int64_t{tuning::kReduceVectorsInFlight} << log_team;
   const int64_t reduce_blocks = shape.multiprocessors * 32;
@@ -89,10 +95,8 @@ void size_thread(const Shape& shape, TopkPlan& plan) {
       power_of_two_above(shape.rows / shape.multiprocessors / 8), kWarp, tuning::kColumnThreads));
 }
 
-void add_warp_launch(const Shape& shape, int shortest, int64_t longest, TopkPlan& plan) {
-  WarpPlan& warp = plan.warp[plan.warp_launches++];
+void size_warp(const Shape& shape, int64_t longest, WarpPlan& warp) {
   warp.items = static_cast<int>(greater<int64_t>(power_of_two_above(longest) / kWarp, 4));
-  warp.shortest = shortest;
   warp.capacity = static_cast<int>(
       lesser<int64_t>(round_up<int64_t>(shape.k + 8, kWarp), tuning::kWarpCapacity));
 }
@@ -104,15 +108,16 @@ int list_capacity(const Shape& shape) {
 
 int block_shared_bytes(const Shape& shape, int threads, int64_t top_length) {
   const int64_t list = int64_t{list_capacity(shape)} * shape.entry_bytes;
-  const int64_t histogram = int64_t{threads} * tuning::kBinsPerThread * 4;
-  return static_cast<int>(histogram + list + greater(list, top_length * shape.width));
+  const int64_t histogram = int64_t{threads} * tuning::kBinsPerThread * 6;
+  return static_cast<int>(histogram + list +
+                          greater(list, round_up<int64_t>(top_length * shape.width, kVectorBytes)));
 }
 
 // The most ranks that shared memory can hold beside the rest.
 int64_t longest_top(const Shape& shape) {
   const int64_t list = int64_t{list_capacity(shape)} * shape.entry_bytes;
   const int64_t others = block_shared_bytes(shape, kMaxThreads, 0) - list + kStaticSharedBytes;
-  return (shape.limits.shared_bytes_per_block - others) / shape.width;
+  return (shape.limits.shared_bytes_per_block - others) / kVectorBytes * shape.vector_keys;
 }
 
 void fill_block_plan(const Shape& shape, int threads, int64_t top_length, BlockPlan& block) {
@@ -121,19 +126,19 @@ void fill_block_plan(const Shape& shape, int threads, int64_t top_length, BlockP
   block.capacity = list_capacity(shape);
   const int64_t margin = 4;
   block.group_limit = static_cast<int>(shape.k + shape.k / margin + 16);
+  const int log_wide = greater(floor_log2(shape.vector_keys) + 2,
+                               ceil_log2(ceil_div<int64_t>(int64_t{8} * threads + 1, shape.k)));
+  block.log_wide_group = log_wide;
   block.top_length = static_cast<int>(clamped<int64_t>(top_length, kWarp, longest_top(shape)));
   block.shared_bytes = block_shared_bytes(shape, threads, block.top_length);
 }
 
-// A group costs about as much as two members, which balances at groups of sqrt(2 length / k).
+// The cost of ranking groups and that of rereading k of them balance near sqrt(length / k).
 int balanced_log_group(const Shape& shape, int64_t length) {
-  return greater(floor_log2(4 * length / shape.k) / 2, floor_log2(shape.vector_keys));
+  return greater(floor_log2(2 * length / shape.k) / 2, floor_log2(shape.vector_keys));
 }
 
-void size_block(const Shape& shape, TopkPlan& plan) {
-  const int64_t length = shape.problem.ragged == Extents::Offsets
-                             ? greater<int64_t>(shape.typical_length, 65536)
-                             : shape.length;
+void size_block(const Shape& shape, int64_t rows, int64_t length, BlockPlan& block) {
   const int log_group = balanced_log_group(shape, length);
   const bool groups_help = 2 * length >= 3 * shape.k * shape.vector_keys && length > 256;
   const int64_t top_length = groups_help ? ceil_div(length, int64_t{1} << log_group) : length;
@@ -142,24 +147,37 @@ void size_block(const Shape& shape, TopkPlan& plan) {
   const int64_t vectors = ceil_div<int64_t>(length, shape.vector_keys);
   const int64_t fitting = shape.limits.shared_bytes_per_block /
                           block_shared_bytes(shape, 256, lesser(top_length, longest_top(shape)));
-  const int64_t resident = clamped<int64_t>(ceil_div(shape.rows, shape.multiprocessors), 1,
-                                            greater<int64_t>(fitting, 1));
-  const int64_t for_work = greater(lesser<int64_t>(vectors / 16, 512), shape.k / 4);
-  const int64_t for_occupancy = lesser(kMaxThreads / resident, greater(vectors / 2, shape.k));
-  const int threads = static_cast<int>(
-      clamped<int64_t>(power_of_two_above(greater(for_work, for_occupancy)), 64, kMaxThreads));
-  fill_block_plan(shape, threads, top_length, plan.block);
+  const int64_t resident = ceil_div(rows, shape.multiprocessors);
+  const int64_t for_work = greater(
+      lesser<int64_t>(power_of_two_above(vectors) / (resident <= 8 ? 32 : 16), 256), shape.k / 4);
+  const int64_t for_occupancy =
+      lesser(greater(kMaxThreads / resident, 2 * (kMaxThreads - 1) / greater<int64_t>(fitting, 1)),
+             greater(vectors / 2, shape.k));
+  const int threads =
+      clamped(1 << floor_log2(greater(for_work, for_occupancy)), kWarp, kMaxThreads);
+  fill_block_plan(shape, threads, top_length, block);
 }
 
-// The device sends each segment to a warp or a block, by its length.
+// The device sends each segment to a warp, a small block or a large one, by its length.
 void size_segments(const Shape& shape, TopkPlan& plan) {
-  size_block(shape, plan);
-  if (shape.k > tuning::kWarpCapacity) return;
+  const auto size_class = [&](int threads, int64_t length, BlockPlan& block) {
+    fill_block_plan(shape, threads,
+                    ceil_div(length, int64_t{1} << balanced_log_group(shape, length)), block);
+    const int64_t waves = 1;
+    block.blocks = lesser(shape.rows, waves * shape.multiprocessors * kMaxThreads / threads);
+  };
   const int short_segment = 256;
-  add_warp_launch(shape, 0, short_segment, plan);
-  add_warp_launch(shape, short_segment + 1, tuning::kWarpMaxLength, plan);
-  plan.block.shortest = tuning::kWarpMaxLength + 1;
-  plan.block.blocks = lesser(shape.rows, shape.multiprocessors * kMaxThreads / plan.block.threads);
+  const int medium_segment = 16384;
+  const int long_threads = 1024;
+  const int medium_threads =
+      static_cast<int>(clamped<int64_t>(power_of_two_above(shape.k / 4), 64, 512));
+  size_class(long_threads, greater<int64_t>(shape.typical_length, 1 << 17), plan.block);
+  size_class(medium_threads, medium_segment, plan.medium_segments);
+  plan.medium_segments.longest = medium_segment;
+  plan.block.shortest = medium_segment + 1;
+  if (shape.k > tuning::kWarpCapacity) return;
+  size_warp(shape, short_segment, plan.warp);
+  plan.medium_segments.shortest = short_segment + 1;
 }
 
 void size_split(const Shape& shape, TopkPlan& plan) {
@@ -206,7 +224,7 @@ void size_split(const Shape& shape, TopkPlan& plan) {
 
 // Lays out the scratch for `rows` rows at a time, and returns its size.
 int64_t lay_out_radix(const Shape& shape, int64_t rows, RadixPlan& radix) {
-  const int64_t per_multiprocessor = 8;
+  const int64_t per_multiprocessor = 4;
   const int64_t blocks = ceil_div(shape.multiprocessors * per_multiprocessor, rows);
   const auto blocks_for = [&](int64_t count, int64_t least_each, int64_t most) {
     return static_cast<int>(greater(clamped<int64_t>(ceil_div(count, least_each), 1, most),
@@ -214,9 +232,7 @@ int64_t lay_out_radix(const Shape& shape, int64_t rows, RadixPlan& radix) {
   };
   radix.batch_rows = rows;
   radix.chunks = blocks_for(shape.length, 4096, blocks);
-  radix.spans = shape.problem.sorted
-                    ? blocks_for(radix.winners, tuning::kSortTile, ceil_div<int64_t>(blocks, 2))
-                    : 0;
+  radix.spans = shape.problem.sorted ? blocks_for(radix.winners, tuning::kSortTile, blocks) : 0;
 
   int64_t end = 0;
   const auto take = [&](int64_t count, size_t bytes_each) {
@@ -276,10 +292,11 @@ TopkPlan size_plan(TopkAlgorithm algorithm, const TopkProblem& problem,
       size_thread(shape, plan);
       break;
     case TopkAlgorithm::Warp:
-      add_warp_launch(shape, 0, shape.length, plan);
+      size_warp(shape, shape.length, plan.warp);
       break;
     case TopkAlgorithm::Block:
-      problem.ragged == Extents::Offsets ? size_segments(shape, plan) : size_block(shape, plan);
+      problem.ragged == Extents::Offsets ? size_segments(shape, plan)
+                                         : size_block(shape, shape.rows, shape.length, plan.block);
       break;
     case TopkAlgorithm::Split:
       size_split(shape, plan);

@@ -11,8 +11,9 @@ inline constexpr int kReduceVectorsInFlight = 4;
 inline constexpr int kColumnThreads = 256;
 inline constexpr int kColumnLoadsInFlight = 8;
 constexpr int packed_columns(int width) {
-  return width < 4 ? 4 / width : 1;
+  return width < 4 ? 4 : 1;
 }
+inline constexpr int kLongestPackedPart = 1 << 16;
 
 inline constexpr int kThreadMaxK = 16;
 
@@ -22,10 +23,11 @@ inline constexpr int kWarpMaxLength = 1024;
 
 inline constexpr int kBlockMaxK = 8192;
 inline constexpr int kBlockVectorsInFlight = 8;
-inline constexpr int kMemberLoadsInFlight = 4;
+inline constexpr int kRereadVectorsInFlight = 4;
 inline constexpr int kBinsPerThread = 4;
 inline constexpr int kTightBoundMaxK = 16;
 inline constexpr int kSortByCounting = 96;
+inline constexpr int kUnevenBin = 32;
 inline constexpr int kCrowdedBin = 128;
 
 inline constexpr int kMaximaThreads = 128;

@@ -70,6 +70,21 @@ __device__ __forceinline__ int warp_inclusive_sum(int value) {
   return value;
 }
 
+// Adds every lane's `count` to a shared counter, and returns where this lane's share starts.
+__device__ __forceinline__ int warp_reserve(int* counter, int count) {
+  const int end = warp_inclusive_sum(count);
+  int start = 0;
+  if (lane_id() == kWarp - 1) {
+    // atomicAdd would have the compiler combine the warp's additions once more.
+    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(counter));
+    asm volatile("atom.shared.add.s32 %0, [%1], %2;"
+                 : "=r"(start)
+                 : "r"(address), "r"(end)
+                 : "memory");
+  }
+  return __shfl_sync(kAllLanes, start, kWarp - 1) + end - count;
+}
+
 // The k-th greatest of the lanes' values, for k from 1 to 32, by a bitonic network.
 template <class T>
 __device__ __forceinline__ T warp_kth_greatest(T value, int k) {

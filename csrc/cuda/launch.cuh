@@ -17,7 +17,7 @@ struct Grid {
 };
 
 // Enqueues the kernels of one call. Where the card allows, each after the first is launched while
-// its predecessor still runs, which hides the launch. Those must call await_predecessor().
+// its predecessor still runs, which hides the launch. Those must await or outlast it.
 class Launcher {
  public:
   Launcher(int device, cudaStream_t stream) : device_(device), stream_(stream) {}
@@ -36,12 +36,25 @@ class Launcher {
   bool has_predecessor_ = false;
 };
 
-// Returns once the call's previous kernel has finished, and lets the next one be launched.
+// Lets the call's next kernel be launched, once every block has got here or ended.
+__device__ __forceinline__ void release_successor() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// Returns once the call's previous kernel has finished, and releases the next.
 __device__ __forceinline__ void await_predecessor() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
 #endif
+  release_successor();
+}
+
+// For a kernel that does not read its predecessor's results, and so can run beside it. Its last
+// block still waits, so that the end of a call's last kernel is the end of them all.
+__device__ __forceinline__ void outlast_predecessor() {
+  if (blockIdx.x == gridDim.x - 1) await_predecessor();
 }
 
 }  // namespace selectops::cuda

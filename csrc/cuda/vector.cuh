@@ -11,60 +11,81 @@
 
 namespace selectops::cuda {
 
-template <class Bits, int Count>
-struct alignas(sizeof(Bits) * Count) Pack {
-  Bits key[Count];
-};
+// Neighbouring keys, up to 16 bytes of them, as they arrive from one aligned load.
+template <class Bits, int kCount>
+struct Pack {
+  static constexpr int kKeys = kCount;
+  static constexpr int kLogKeys = (kKeys > 1) + (kKeys > 2) + (kKeys > 4) + (kKeys > 8);
+  static constexpr int kBytes = sizeof(Bits) * kKeys;
 
-template <class Bits>
-struct alignas(16) Vector {
-  static constexpr int kKeys = 16 / sizeof(Bits);
-  static constexpr int kLogKeys = kKeys == 16 ? 4 : kKeys == 8 ? 3 : kKeys / 2;
+  uint32_t word[(kBytes + 3) / 4];
 
-  uint32_t word[4];
-
-  __device__ __forceinline__ static Vector load(const Bits* aligned, uint32_t index) {
-    const uint4 raw = reinterpret_cast<const uint4*>(aligned)[index];
-    return {{raw.x, raw.y, raw.z, raw.w}};
+  // A streaming load is the first to leave the cache.
+  template <bool kStreaming = false>
+  __device__ __forceinline__ static Pack load(const Bits* first, uint32_t index = 0) {
+    if constexpr (kBytes == 16) {
+      const uint4* const address = reinterpret_cast<const uint4*>(first) + index;
+      const uint4 raw = kStreaming ? __ldcs(address) : *address;
+      return {{raw.x, raw.y, raw.z, raw.w}};
+    } else if constexpr (kBytes == 8) {
+      const uint2 raw = reinterpret_cast<const uint2*>(first)[index];
+      return {{raw.x, raw.y}};
+    } else {
+      using Whole = std::conditional_t<kBytes == 4, uint32_t, Bits>;
+      return {{reinterpret_cast<const Whole*>(first)[index]}};
+    }
   }
 
-  __device__ __forceinline__ Rank<Bits> key(int i) const {
+  __device__ __forceinline__ static Pack gather(const Bits* first, int64_t stride) {
+    Pack pack{};
+#pragma unroll
+    for (int i = 0; i < kKeys; ++i, first += stride) {
+      const Rank<Bits> key = *first;
+      pack.word[i * sizeof(Bits) / 4] |= static_cast<uint32_t>(key) << (i * sizeof(Bits) % 4 * 8);
+      if constexpr (sizeof(Bits) == 8) pack.word[2 * i + 1] = static_cast<uint32_t>(key >> 32);
+    }
+    return pack;
+  }
+
+  __device__ __forceinline__ Rank<Bits> operator[](int i) const {
     if constexpr (sizeof(Bits) == 8) {
       return uint64_t{word[2 * i + 1]} << 32 | word[2 * i];
+    } else if constexpr (kKeys == 1) {
+      return word[0];
     } else {
-      constexpr int kPerWord = 4 / sizeof(Bits);
-      return static_cast<Bits>(word[i / kPerWord] >> (8 * sizeof(Bits) * (i % kPerWord)));
+      return static_cast<Bits>(word[i * sizeof(Bits) / 4] >> (i * sizeof(Bits) % 4 * 8));
     }
   }
 };
 
-// A run of keys, cut into a body that is streamed and at most 30 edge keys around it. The body of a
-// contiguous run is whole, aligned vectors. A strided run is all body.
-template <class Bits, class Index>
+template <class Bits>
+using Vector = Pack<Bits, 16 / sizeof(Bits)>;
+
+// A run of keys, cut into a body of whole vectors and at most 30 edge keys around it. The body of a
+// contiguous run is aligned. A run is shorter than 2^31.
+template <class Bits>
 struct Run {
   static constexpr int kKeys = Vector<Bits>::kKeys;
 
   const Bits* data;
   int64_t stride;
-  Index length;
-  Index body_begin;
-  Index body_end;
+  uint32_t length;
+  uint32_t body_begin;
+  uint32_t body_end;
 
-  __device__ __forceinline__ Run(const Bits* first, int64_t step, Index count)
-      : data(first), stride(step), length(count), body_begin(0), body_end(count) {
-    if (stride == 1) {
-      const auto to_boundary = static_cast<Index>((0 - reinterpret_cast<uintptr_t>(data)) % 16);
-      body_begin = lesser<Index>(to_boundary / sizeof(Bits), length);
-      body_end = length - (length - body_begin) % kKeys;
-    }
+  __device__ __forceinline__ Run(const Bits* first, int64_t step, uint32_t count)
+      : data(first), stride(step), length(count) {
+    const auto to_boundary = static_cast<uint32_t>((0 - reinterpret_cast<uintptr_t>(data)) % 16);
+    body_begin = lesser<uint32_t>(to_boundary / sizeof(Bits), length);
+    body_end = length - (length - body_begin) % kKeys;
   }
 
-  __device__ __forceinline__ Bits operator[](Index i) const { return data[i * stride]; }
-  __device__ __forceinline__ Index body_length() const { return body_end - body_begin; }
-  __device__ __forceinline__ Index vectors() const { return body_length() / kKeys; }
+  __device__ __forceinline__ Bits operator[](uint32_t i) const { return data[i * stride]; }
+  __device__ __forceinline__ uint32_t body_length() const { return body_end - body_begin; }
+  __device__ __forceinline__ uint32_t vectors() const { return body_length() / kKeys; }
   __device__ __forceinline__ const Bits* body() const { return data + body_begin; }
   __device__ __forceinline__ int edges() const { return static_cast<int>(length - body_length()); }
-  __device__ __forceinline__ Index edge_position(Index edge) const {
+  __device__ __forceinline__ uint32_t edge_position(uint32_t edge) const {
     return edge < body_begin ? edge : edge + body_length();
   }
 };
@@ -161,7 +182,7 @@ __device__ __forceinline__ void best_ranks(const Vector<Bits> (&vectors)[N],
   if constexpr (sizeof(Bits) == 8) {
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      ranks[i] = greater(order.rank(vectors[i].key(0)), order.rank(vectors[i].key(1)));
+      ranks[i] = greater(order.rank(vectors[i][0]), order.rank(vectors[i][1]));
     }
   } else {
     if (sizeof(Bits) == 4 && order.dtype == DType::Float32) {

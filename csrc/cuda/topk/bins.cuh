@@ -1,7 +1,6 @@
 // A block's histogram over a range of entries, which both the selection and the sort rest on.
 #pragma once
 
-#include "core/topk_plan.h"
 #include "core/topk_tuning.h"
 #include "cuda/collectives.cuh"
 #include "cuda/topk/entry.cuh"
@@ -13,28 +12,8 @@ template <class Word>
 struct BlockSlots {
   Word words[2][kWarp];
   int sums[kWarp];
-  int tallies[2 * (MaximaTree::kMaxLevels + 2)];  // a counter for each pass that fills a list
+  int tallies[3];
   int cut_bin, cut_before, cut_through;
-};
-
-// Cuts [low, high] into equal bins, best first, leaving the last bin spare.
-template <class Word>
-struct BinScale {
-  Entry<Word> high;
-  int shift;
-
-  __device__ __forceinline__ BinScale(Entry<Word> low, Entry<Word> top, int bins) : high(top) {
-    shift = greater(entry_bit_length(high - low) - (31 - __clz(bins)), 0);
-    if (bin(low) == bins - 1) ++shift;
-  }
-
-  __device__ __forceinline__ int bin(Entry<Word> entry) const {
-    return static_cast<int>((high - entry) >> shift);
-  }
-
-  __device__ __forceinline__ Entry<Word> top_of(int bin) const {
-    return high - (static_cast<Entry<Word>>(bin) << shift);
-  }
 };
 
 // Thread t owns bins 4t to 4t + 3.
@@ -60,13 +39,51 @@ struct Histogram {
   }
 };
 
-// Turns each thread's (low, high) into the block's least and greatest. Holds one barrier.
+// Cuts the entries in [low, high] into bins, best first. Heavy ties tend to sit at the lowest rank,
+// as in a masked row, so the last eighth of the bins cuts that rank alone, by position.
 template <class Word>
-__device__ __forceinline__ void block_range(Word& low, Word& high, BlockSlots<Word>& slots) {
-  const Word inverted_low = warp_max(~low);
-  if (lane_id() == 0) slots.words[1][warp_id()] = inverted_low;
-  high = block_max(high, slots.words[0]);
-  low = ~warp_max(lane_id() < blockDim.x / kWarp ? slots.words[1][lane_id()] : Word{0});
-}
+struct BinScale {
+  Entry<Word> low, high;
+  Word spread_rank;  // the lowest in the ordinary bins
+  int first_tie_bin;
+  int shift, tie_shift;
+
+  __device__ __forceinline__ BinScale(Entry<Word> least, Entry<Word> greatest)
+      : low(least), high(greatest) {
+    const int tie_bins = Histogram::bins() / 8;
+    const int log_tie_bins = 31 - __clz(tie_bins);
+    first_tie_bin = 7 * tie_bins;
+    spread_rank = major_of<Word>(low) + (major_of<Word>(low) < major_of<Word>(high));
+    const Entry<Word> range = high - spread_low();
+    shift = greater(entry_bit_length(range) - log_tie_bins - 3, 0);
+    if (static_cast<int>(range >> shift) >= first_tie_bin) ++shift;
+    tie_shift = greater(entry_bit_length(Word{~minor_of<Word>(low)}) - log_tie_bins, 0);
+  }
+
+  __device__ __forceinline__ int bin(Entry<Word> entry) const {
+    return major_of<Word>(entry) < spread_rank
+               ? first_tie_bin + static_cast<int>(~minor_of<Word>(entry) >> tie_shift)
+               : static_cast<int>((high - entry) >> shift);
+  }
+
+  // How far into its ordinary bin an entry lies, out of 65536.
+  __device__ __forceinline__ uint32_t fraction(Entry<Word> entry) const {
+    if (major_of<Word>(entry) < spread_rank || shift < 16) return 0;
+    return static_cast<uint16_t>((high - entry) >> (shift - 16));
+  }
+
+  __device__ __forceinline__ void range_of(int bin, Entry<Word>& bottom, Entry<Word>& top) const {
+    const bool is_tie = bin >= first_tie_bin;
+    const Entry<Word> width = Entry<Word>{1} << (is_tie ? tie_shift : shift);
+    const Entry<Word> floor = is_tie ? low : spread_low();
+    top = is_tie ? spread_low() - 1 - (bin - first_tie_bin) * width : high - bin * width;
+    bottom = top - floor < width ? floor : top - width + 1;
+  }
+
+ private:
+  __device__ __forceinline__ Entry<Word> spread_low() const {
+    return greater(low, make_entry<Word>(spread_rank, 0));
+  }
+};
 
 }  // namespace selectops::cuda

@@ -19,26 +19,28 @@ __global__ void __launch_bounds__(1024)
   select_on_chip(job, plan, blockIdx.x);
 }
 
-// Long rows among many short ones. A block looks at 32 rows at a time, and takes those that are
-// long enough. All its warps look at the same rows, so they agree without a barrier.
+// One class of segments, by length. A block looks at 32 segments at a time, and takes those in the
+// class. All its warps look at the same rows, so they agree without a barrier.
 template <class Bits>
 __global__ void __launch_bounds__(1024)
-    long_rows_topk(const __grid_constant__ Job<Bits> job, const BlockPlan plan) {
-  await_predecessor();
+    segments_topk(const __grid_constant__ Job<Bits> job, const BlockPlan plan) {
+  release_successor();
   const int64_t step = gridDim.x;
   for (int64_t first = blockIdx.x; first < job.problem.rows; first += kWarp * step) {
     const int64_t row = first + lane_id() * step;
-    const bool is_long = row < job.problem.rows && job.problem.locate(row).length >= plan.shortest;
-    for (unsigned lanes = __ballot_sync(kAllLanes, is_long); lanes != 0; lanes &= lanes - 1) {
+    const int64_t length = row < job.problem.rows ? job.problem.locate(row).length : -1;
+    const bool is_taken = plan.shortest <= length && length <= plan.longest;
+    for (unsigned lanes = __ballot_sync(kAllLanes, is_taken); lanes != 0; lanes &= lanes - 1) {
       select_on_chip(job, plan, first + (__ffs(lanes) - 1) * step);
       __syncthreads();
     }
   }
+  outlast_predecessor();
 }
 
 template <class Bits>
 void select_by_blocks(const Job<Bits>& job, const BlockPlan& plan, Launcher& launch) {
-  launch(plan.shortest > 0 ? long_rows_topk<Bits> : block_topk<Bits>,
+  launch(job.problem.ragged == Extents::Offsets ? segments_topk<Bits> : block_topk<Bits>,
          {plan.blocks, plan.threads, plan.shared_bytes}, job, plan);
 }
 

@@ -1,8 +1,8 @@
 // A block lists the best k or so of any number of entries, exactly, in bounded shared memory.
 //
-// The entries come from a source that can be walked again: for_each(visit) calls visit(entry) once
-// for each, spread over the block. One walk lists those that reach a bound. If they overflow the
-// list, histogram walks raise the bound until they fit. Entries are distinct, so that always ends.
+// The entries come from a source that can be walked again (sources.cuh). One walk lists those that
+// reach a bound. If they overflow the list, histogram walks raise the bound until they fit. Entries
+// are distinct, so that always ends.
 #pragma once
 
 #include "cuda/topk/bins.cuh"
@@ -14,60 +14,75 @@ struct BlockSelector {
   int k;
   int capacity;
   Histogram histogram;
-  BlockSlots<Word>& slots;  // with zeroed tallies
+  BlockSlots<Word>& slots;  // with tallies[0] zeroed
 
-  // At least k entries reach it, or it is 0.
-  Entry<Word> bound = 0;
-  // The best rank that this thread has seen reach the bound.
+  // At least k entries reach it, or all do. It is never 0, which stands for no entry.
+  Entry<Word> bound = 1;
+  // The best rank that this thread has seen.
   Word best = 0;
-  int passes = 0;
+  // Whether the next source is expected to overflow the list. Ties and sorted rows do at every
+  // level, and knowing it saves a walk.
+  bool crowded = false;
+  int tally = 0;
 
-  // Lists the entries that reach the bound, and returns how many. If they overflow the list, or are
-  // known to be `crowded`, it first raises the bound until at most `limit` reach it.
+  __device__ __forceinline__ void set_bound(Word rank) { bound = make_entry<Word>(rank, 1); }
+
+  // Lists the entries that reach the bound, and returns how many. A bound that has to be raised
+  // then passes at most `limit`. With `is_loose` it is raised in any case.
   template <class Source>
-  __device__ __forceinline__ int choose(const Source& source, bool crowded, int limit,
-                                        Entry<Word>* list) {
+  __device__ __forceinline__ int choose(const Source& source, int limit, Entry<Word>* list,
+                                        bool is_loose = false) {
     for (;; crowded = true) {
-      if (crowded) raise_bound(source, limit);
-      int* tally = &slots.tallies[passes++];
-      source.for_each([&](Entry<Word> entry) {
-        if (entry < bound) return;
-        best = greater(best, major_of<Word>(entry));
-        const int slot = atomicAdd(tally, 1);
-        if (slot < capacity) list[slot] = entry;
-      });
-      __syncthreads();
-      if (*tally <= capacity) return *tally;
+      if (crowded || is_loose) raise_bound(source, limit);
+      const int count = collect(source, list);
+      if (count <= capacity) return count;
     }
   }
 
  private:
+  template <class Source>
+  __device__ __forceinline__ int collect(const Source& source, Entry<Word>* list) {
+    // Three counters take turns, so that none is cleared while a slow warp has yet to read it.
+    int* const counter = &slots.tallies[tally];
+    tally = tally == 2 ? 0 : tally + 1;
+    if (threadIdx.x == 0) slots.tallies[tally] = 0;
+
+    source.for_each([&](const auto& entries) {
+      int own = 0;
+      for (const Entry<Word> entry : entries) {
+        own += entry >= bound;
+        best = greater(best, major_of<Word>(entry));
+      }
+      if (!__any_sync(kAllLanes, own > 0)) return;
+      const int first = warp_reserve(counter, own);
+      if (first + own > capacity) return;
+      Entry<Word>* next = list + first;
+      for (const Entry<Word> entry : entries) {
+        if (entry >= bound) *next++ = entry;
+      }
+    });
+    __syncthreads();
+    return *counter;
+  }
+
   // Each walk finds the bin that holds the k-th entry, and the next looks only inside that bin.
   template <class Source>
   __device__ __forceinline__ void raise_bound(const Source& source, int limit) {
-    const int last_bin = Histogram::bins() - 1;
     histogram.clear();
+    best = greater(best, source.edge_rank());
     Entry<Word> high = make_entry<Word>(block_max(best, slots.words[0]), ~Word{0});
     for (int needed = k;;) {
-      // Heavy ties tend to sit at the bound's own rank. With a bin of their own they are found in
-      // one walk, and then cut by position in the next.
-      const Word bound_rank = major_of<Word>(bound);
-      const Entry<Word> low =
-          bound_rank < major_of<Word>(high) ? make_entry<Word>(bound_rank + 1, 0) : bound;
-      const BinScale<Word> scale(low, high, last_bin + 1);
-      source.for_each([&](Entry<Word> entry) {
-        if (entry < bound || entry > high) return;
-        atomicAdd(&histogram.counts[entry < low ? last_bin : scale.bin(entry)], 1);
+      const BinScale<Word> scale(bound, high);
+      source.for_each([&](const auto& entries) {
+        for (const Entry<Word> entry : entries) {
+          if (bound <= entry && entry <= high) atomicAdd(&histogram.counts[scale.bin(entry)], 1);
+        }
       });
       __syncthreads();
       find_cut(needed);
 
-      if (slots.cut_bin == last_bin) {
-        high = low - 1;
-      } else {
-        high = scale.top_of(slots.cut_bin);
-        bound = slots.cut_bin == scale.bin(low) ? low : scale.top_of(slots.cut_bin + 1) + 1;
-      }
+      crowded |= slots.cut_bin >= scale.first_tie_bin || scale.spread_rank == major_of<Word>(bound);
+      scale.range_of(slots.cut_bin, bound, high);
       if (slots.cut_through <= limit) return;
       needed -= slots.cut_before;
       limit -= slots.cut_before;
@@ -79,12 +94,14 @@ struct BlockSelector {
     int edges[5];
     histogram.scan(slots.sums, edges);
     histogram.clear();
+    if (edges[0] < needed && needed <= edges[4]) {
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      if (edges[i] < needed && needed <= edges[i + 1]) {
-        slots.cut_bin = 4 * threadIdx.x + i;
-        slots.cut_before = edges[i];
-        slots.cut_through = edges[i + 1];
+      for (int i = 0; i < 4; ++i) {
+        if (edges[i] < needed && needed <= edges[i + 1]) {
+          slots.cut_bin = 4 * threadIdx.x + i;
+          slots.cut_before = edges[i];
+          slots.cut_through = edges[i + 1];
+        }
       }
     }
     __syncthreads();

@@ -9,95 +9,13 @@
 #include "cuda/topk/block_select.cuh"
 #include "cuda/topk/block_sort.cuh"
 #include "cuda/topk/group_maxima.cuh"
+#include "cuda/topk/sources.cuh"
 
 namespace selectops::cuda {
 
-// Packs the positions of a level into entries. They fill the tie-break from its top bit, so that a
-// histogram over few distinct ranks spreads their ties over its bins.
-template <class Word>
-struct PositionCode {
-  int shift;
-
-  __device__ __forceinline__ explicit PositionCode(uint32_t length) {
-    shift = kWordBits<Word> - 32 + __clz(length | 1);
-  }
-
-  __device__ __forceinline__ Entry<Word> entry(Word rank, uint32_t position) const {
-    return make_entry<Word>(rank, ~(Word{position} << shift));
-  }
-
-  __device__ __forceinline__ uint32_t position(Entry<Word> entry) const {
-    return static_cast<uint32_t>(~minor_of<Word>(entry) >> shift);
-  }
-};
-
-// The ranks in shared memory, as a source of entries.
-template <class Bits>
-struct TopLevel {
-  const Bits* ranks;
-  uint32_t count;
-  int log_group;  // 0 when they are the level below itself, and not its maxima
-
-  template <class Visit>
-  __device__ __forceinline__ void for_each(Visit visit) const {
-    const PositionCode<Rank<Bits>> code(count);
-#pragma unroll 2
-    for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) visit(code.entry(ranks[i], i));
-  }
-};
-
-// The members of the chosen groups of a level, and its edge keys, as a source of entries.
-template <class Bits>
-struct Members {
-  using Word = Rank<Bits>;
-
-  Level<Bits> level;
-  KeyOrder<Bits> order;
-  int log_group;
-  const Entry<Word>* groups;
-  uint32_t chosen;
-  PositionCode<Word> group_code;
-
-  // The bound on members that means what `bound` meant for their groups.
-  __device__ __forceinline__ Entry<Word> translate(Entry<Word> bound) const {
-    const uint64_t end = level.body_begin + ((group_code.position(bound) + 1ull) << log_group);
-    if (end >= level.length) return make_entry<Word>(major_of<Word>(bound), 0);
-    return PositionCode<Word>(level.length).entry(major_of<Word>(bound), end - 1);
-  }
-
-  template <class Visit>
-  __device__ __forceinline__ void for_each(Visit visit) const {
-    constexpr int kBatch = tuning::kMemberLoadsInFlight;
-    const PositionCode<Word> code(level.length);
-    const bool has_edge = threadIdx.x < level.edges();
-    const Bits edge_key = has_edge ? level.data[level.edge_position(threadIdx.x)] : Bits{0};
-
-    const uint32_t count = chosen << log_group;
-    for (uint32_t base = threadIdx.x; base < count; base += kBatch * blockDim.x) {
-      uint32_t position[kBatch];
-      Bits keys[kBatch];
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        const uint32_t member = base + i * blockDim.x;
-        position[i] = level.body_end;
-        if (member < count) {
-          const uint32_t group = group_code.position(groups[member >> log_group]);
-          position[i] = level.body_begin + (group << log_group) + (member & ~(~0u << log_group));
-        }
-        keys[i] = position[i] < level.body_end ? level[position[i]] : Bits{0};
-      }
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        if (position[i] < level.body_end) visit(code.entry(order.rank(keys[i]), position[i]));
-      }
-    }
-    if (has_edge) visit(code.entry(order.rank(edge_key), level.edge_position(threadIdx.x)));
-  }
-};
-
 // Fills `ranks` with the level's own ranks if they fit, or else with the finest maxima that do.
 template <class Bits>
-__device__ __forceinline__ TopLevel<Bits> load_top_level(const Level<Bits>& level,
+__device__ __forceinline__ TopLevel<Bits> load_top_level(const Run<Bits>& level,
                                                          const KeyOrder<Bits>& order, Bits* ranks,
                                                          uint32_t capacity) {
   if (level.length <= capacity) {
@@ -127,12 +45,13 @@ __device__ __forceinline__ TopLevel<Bits> load_top_level(const Level<Bits>& leve
     const uint32_t group_vectors = 1u << log_vectors;
     const uint32_t share = greater(kTile, group_vectors);
     for (uint32_t first = warp_id() * share; first < level.vectors();) {
-      warp_group_maxima<kBatch>(level, order, first, lesser<uint32_t>(group_vectors, kWarp),
-                                [&](uint32_t vector, Bits rank) {
-                                  Bits& maximum = ranks[vector >> log_vectors];
-                                  if (vector & (group_vectors - 1)) rank = greater(rank, maximum);
-                                  maximum = rank;
-                                });
+      warp_group_maxima<kBatch, false>(level, order, first, lesser<uint32_t>(group_vectors, kWarp),
+                                       [&](uint32_t vector, Bits rank) {
+                                         Bits& maximum = ranks[vector >> log_vectors];
+                                         if (vector & (group_vectors - 1))
+                                           rank = greater(rank, maximum);
+                                         maximum = rank;
+                                       });
       first += kTile;
       if ((first & (share - 1)) == 0) first += (warps - 1) * share;
     }
@@ -188,16 +107,52 @@ struct Lists {
   }
 };
 
+// Lists about k of the top level's entries, among them its best k.
+template <class Bits>
+__device__ __forceinline__ int choose_from_top(const TopLevel<Bits>& top, int limit,
+                                               BlockSelector<Rank<Bits>>& selector,
+                                               Entry<Rank<Bits>>* list) {
+  Rank<Bits>* const slots = selector.slots.words[1];
+  const bool is_loose = selector.k > tuning::kTightBoundMaxK && top.count > limit;
+  if (is_loose) {
+    selector.set_bound(bound_from_k_sets(top, selector.k, selector.best, slots));
+  } else if (selector.k <= tuning::kTightBoundMaxK) {
+    selector.set_bound(bound_from_32_sets(top, selector.k, slots));
+  }
+  return selector.choose(top, limit, list, is_loose);
+}
+
+// Replaces the listed groups of a level with about k of its keys, and returns how many.
+template <class Bits>
+__device__ __forceinline__ int descend(const Run<Bits>& level, const KeyOrder<Bits>& order,
+                                       Groups<Rank<Bits>> groups, const BlockPlan& plan, int limit,
+                                       BlockSelector<Rank<Bits>>& selector,
+                                       Lists<Rank<Bits>>& lists) {
+  using Code = PositionCode<Rank<Bits>>;
+  constexpr int kLogKeys = Vector<Bits>::kLogKeys;
+  if (groups.log_size >= plan.log_wide_group && level.stride == 1) {
+    const Code code(level.vectors());
+    selector.bound = groups.translate(selector.bound, kLogKeys, 0, code);
+    const int count =
+        selector.choose(ChosenVectors<Bits>{level, order, groups}, plan.group_limit, lists.spare);
+    lists.swap();
+    groups = {lists.current, count, code, kLogKeys};
+  }
+  selector.bound = groups.translate(selector.bound, 0, level.body_begin, Code(level.length));
+  const int count = selector.choose(ChosenKeys<Bits>{level, order, groups}, limit, lists.spare);
+  lists.swap();
+  return count;
+}
+
 template <class Bits>
 __device__ __forceinline__ void write_winners(const Job<Bits>& job, const RowSpan& span,
                                               Lists<Rank<Bits>> lists, int count,
-                                              Histogram histogram, BlockSlots<Rank<Bits>>& slots) {
+                                              Entry<Rank<Bits>> bound,
+                                              const BlockSorter<Rank<Bits>>& sorter) {
   using Word = Rank<Bits>;
   const auto k = static_cast<int>(job.problem.k);
-  for (bool by_position = false;; by_position = true) {
-    if (sort_best(lists.current, lists.spare, count, k, histogram, slots) != lists.current) {
-      lists.swap();
-    }
+  for (bool by_position = false;; by_position = true, bound = 0) {
+    if (sorter.sort(lists.current, lists.spare, count, k, bound) != lists.current) lists.swap();
     count = lesser(count, k);
     if (job.problem.sorted || by_position) break;
     for (int i = threadIdx.x; i < count; i += blockDim.x) {
@@ -224,40 +179,30 @@ __device__ __forceinline__ void select_row(const RowTree<Bits>& row, int height,
   __shared__ BlockSlots<Word> slots;
   static_assert(sizeof slots <= kStaticSharedBytes);
   const Histogram histogram{reinterpret_cast<int*>(dynamic_shared)};
-  auto* const entries = reinterpret_cast<Entry<Word>*>(dynamic_shared + blockDim.x);
+  auto* const coarse_starts = reinterpret_cast<uint16_t*>(histogram.counts + Histogram::bins());
+  auto* const entries = reinterpret_cast<Entry<Word>*>(coarse_starts + Histogram::bins());
   Lists<Word> lists{entries, entries + plan.capacity};
-  if (threadIdx.x < sizeof slots.tallies / sizeof(int)) slots.tallies[threadIdx.x] = 0;
+  if (threadIdx.x == 0) slots.tallies[0] = 0;
 
   // The top level is dead by the time that the spare list is first filled.
   const TopLevel<Bits> top = load_top_level(row.level(height), row.order(height),
                                             reinterpret_cast<Bits*>(lists.spare), plan.top_length);
-  const auto k = static_cast<int>(row.job.problem.k);
   const auto limit_for = [&](bool keys) { return keys ? plan.capacity : plan.group_limit; };
-  const int top_limit = limit_for(height == 0 && top.log_group == 0);
-  BlockSelector<Word> selector{k, plan.capacity, histogram, slots};
-  bool crowded = false;
-  if (k <= tuning::kTightBoundMaxK) {
-    selector.bound = make_entry<Word>(bound_from_32_sets(top, k, slots.words[1]), 0);
-  } else if (top.count > top_limit) {
-    selector.bound = make_entry<Word>(bound_from_k_sets(top, k, selector.best, slots.words[1]), 0);
-    crowded = true;
-  }
-  int count = selector.choose(top, crowded, top_limit, lists.current);
+  BlockSelector<Word> selector{static_cast<int>(row.job.problem.k), plan.capacity, histogram,
+                               slots};
+  int count =
+      choose_from_top(top, limit_for(height == 0 && top.log_group == 0), selector, lists.current);
 
-  uint32_t groups = top.count;
+  uint32_t length = top.count;
   for (int h = top.log_group > 0 ? height : height - 1; h >= 0; --h) {
-    const Members<Bits> members{row.level(h),
-                                row.order(h),
-                                h == height ? top.log_group : row.tree.log_group[h],
-                                lists.current,
-                                static_cast<uint32_t>(count),
-                                PositionCode<Word>(groups)};
-    selector.bound = members.translate(selector.bound);
-    count = selector.choose(members, false, limit_for(h == 0), lists.spare);
-    groups = members.level.length;
-    lists.swap();
+    const Groups<Word> groups{lists.current, count, PositionCode<Word>(length),
+                              h == height ? top.log_group : row.tree.log_group[h]};
+    const Run<Bits> level = row.level(h);
+    count = descend(level, row.order(h), groups, plan, limit_for(h == 0), selector, lists);
+    length = level.length;
   }
-  write_winners(row.job, row.span, lists, count, histogram, slots);
+  write_winners(row.job, row.span, lists, count, selector.bound,
+                BlockSorter<Word>{histogram, coarse_starts, slots});
 }
 
 }  // namespace selectops::cuda

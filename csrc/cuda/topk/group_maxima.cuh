@@ -1,7 +1,7 @@
 // The full read of a row: the best rank in each group of neighbouring keys.
 //
-// Groups cover a run's body, from its start. Their size is a power of two, and at least a vector in
-// a contiguous run. The maxima are a row themselves, so they can be grouped again, into a tree.
+// Groups cover a run's body, from its start. Their size is a power of two, and at least a vector.
+// The maxima are a row themselves, so they can be grouped again, into a tree.
 #pragma once
 
 #include "core/topk_tuning.h"
@@ -12,17 +12,14 @@
 namespace selectops::cuda {
 
 template <class Bits>
-using Level = Run<Bits, uint32_t>;
-
-template <class Bits>
-__device__ __forceinline__ uint32_t group_count(const Level<Bits>& level, int log_group) {
+__device__ __forceinline__ uint32_t group_count(const Run<Bits>& level, int log_group) {
   return (level.body_length() + (1u << log_group) - 1) >> log_group;
 }
 
 // A warp reads the 32 * kBatch vectors from `first` on. For each run of `lanes` vectors that starts
 // inside the body, one lane calls store(the run's first vector, its best rank).
-template <int kBatch, class Bits, class Store>
-__device__ __forceinline__ void warp_group_maxima(const Level<Bits>& level,
+template <int kBatch, bool kStreaming, class Bits, class Store>
+__device__ __forceinline__ void warp_group_maxima(const Run<Bits>& level,
                                                   const KeyOrder<Bits>& order, uint32_t first,
                                                   int lanes, Store store) {
   const uint32_t count = level.vectors();
@@ -30,7 +27,8 @@ __device__ __forceinline__ void warp_group_maxima(const Level<Bits>& level,
   Vector<Bits> vectors[kBatch];
 #pragma unroll
   for (int i = 0; i < kBatch; ++i) {
-    vectors[i] = Vector<Bits>::load(level.body(), lesser(first + i * kWarp, count - 1));
+    vectors[i] =
+        Vector<Bits>::template load<kStreaming>(level.body(), lesser(first + i * kWarp, count - 1));
   }
   Rank<Bits> ranks[kBatch];
   best_ranks(vectors, order, ranks);
@@ -50,7 +48,7 @@ __device__ __forceinline__ void warp_group_maxima(const Level<Bits>& level,
 
 // The best rank of one group, read key by key by one thread.
 template <class Bits>
-__device__ __forceinline__ Bits thread_group_maximum(const Level<Bits>& level,
+__device__ __forceinline__ Bits thread_group_maximum(const Run<Bits>& level,
                                                      const KeyOrder<Bits>& order, uint32_t group,
                                                      int log_group) {
   const uint32_t begin = level.body_begin + (group << log_group);
@@ -71,10 +69,11 @@ struct RowTree {
   const RowSpan& span;
   Bits* maxima;  // this row's
 
-  __device__ __forceinline__ Level<Bits> level(int height) const {
-    Level<Bits> run(job.keys(span), job.problem.input_stride, static_cast<uint32_t>(span.length));
+  __device__ __forceinline__ Run<Bits> level(int height) const {
+    Run<Bits> run(job.keys(span), job.problem.input_stride, static_cast<uint32_t>(span.length));
     for (int i = 0; i < height; ++i) {
-      run = Level<Bits>(maxima + tree.offset[i], 1, group_count(run, tree.log_group[i]));
+      run = Run<Bits>(static_cast<Bits*>(__builtin_assume_aligned(maxima + tree.offset[i], 16)), 1,
+                      group_count(run, tree.log_group[i]));
     }
     return run;
   }

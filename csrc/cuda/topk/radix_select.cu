@@ -3,7 +3,7 @@
 // Each pass histograms the next 11 bits of the ranks that can still be the k-th, until one bin is
 // taken whole or holds a single rank. Every warp then counts the winners in its strip of the row,
 // and in a last read writes them after those of the strips before it. Nothing is buffered, so
-// nothing can overflow, and the cost is at most two reads more than the passes.
+// nothing can overflow. Random 32- and 64-bit keys are read about four times.
 
 #include <cub/block/block_scan.cuh>
 
@@ -80,23 +80,43 @@ __global__ void __launch_bounds__(kThreads)
                              length <= job.problem.k};
 }
 
+struct Pass {
+  int shift;      // of the digit, or kNoDigit
+  bool is_first;  // the strips have no counts yet
+};
+
+constexpr int kNoDigit = -1;
+
+// Counts each strip's keys above and inside the cut, and histograms those inside. A strip with
+// none inside is not read again, as no later cut can change its counts.
 template <class Bits>
 __global__ void __launch_bounds__(kThreads)
-    count_digits(const __grid_constant__ Job<Bits> job, const Search search, const int shift) {
+    count_keys(const __grid_constant__ Job<Bits> job, const Search search, const Pass pass) {
   __shared__ uint32_t counts[kBins];
   for (int bin = threadIdx.x; bin < kBins; bin += kThreads) counts[bin] = 0;
   const Strip<Bits> strip(job, search);
   await_predecessor();
   const RadixCut cut = search.cuts[strip.row];
-  if (cut.settled) return;
-  __syncthreads();
+  if (cut.settled && pass.shift != kNoDigit && !pass.is_first) return;
+  StripCounts& strip_counts = search.strips[int64_t{blockIdx.x} * kWarps + warp_id()];
+  const bool is_open = pass.is_first || strip_counts.inside > 0;
+  if (!__syncthreads_or(is_open)) return;
 
-  const auto high = static_cast<Rank<Bits>>(cut.high);
-  const auto range = static_cast<Rank<Bits>>(cut.high - cut.low);
-  strip.for_each(job, [&](bool valid, Bits key, uint32_t) {
-    const Rank<Bits> depth = high - job.order.rank(key);
-    if (valid && depth <= range) atomicAdd(&counts[depth >> shift], 1u);
-  });
+  if (is_open) {
+    const auto high = static_cast<Rank<Bits>>(cut.high);
+    const auto range = static_cast<Rank<Bits>>(cut.high - cut.low);
+    int above = 0, inside = 0;
+    strip.for_each(job, [&](bool valid, Bits key, uint32_t) {
+      const Rank<Bits> rank = job.order.rank(key);
+      above += valid && rank > high;
+      if (!valid || high - rank > range) return;
+      ++inside;
+      if (pass.shift != kNoDigit) atomicAdd(&counts[(high - rank) >> pass.shift], 1u);
+    });
+    const StripCounts total{warp_sum(above), warp_sum(inside)};
+    if (lane_id() == 0) strip_counts = total;
+  }
+  if (pass.shift == kNoDigit) return;
   __syncthreads();
   for (int bin = threadIdx.x; bin < kBins; bin += kThreads) {
     if (counts[bin] > 0) atomicAdd(&search.histograms[strip.row * kBins + bin], Count{counts[bin]});
@@ -128,23 +148,6 @@ __global__ void __launch_bounds__(kThreads) narrow_cut(const Search search, cons
     search.cuts[blockIdx.x] = {high - ((uint64_t{1} << shift) - 1), high, needed,
                                needed == static_cast<int64_t>(counts[i])};
   }
-}
-
-template <class Bits>
-__global__ void __launch_bounds__(kThreads)
-    count_winners(const __grid_constant__ Job<Bits> job, const Search search) {
-  const Strip<Bits> strip(job, search);
-  await_predecessor();
-  const auto low = static_cast<Rank<Bits>>(search.cuts[strip.row].low);
-  const auto high = static_cast<Rank<Bits>>(search.cuts[strip.row].high);
-  uint32_t above = 0, reaching = 0;
-  strip.for_each(job, [&](bool valid, Bits key, uint32_t) {
-    const Rank<Bits> rank = job.order.rank(key);
-    above += valid && rank > high;
-    reaching += valid && rank >= low;
-  });
-  const StripCounts counts{warp_sum(above), warp_sum(reaching - above)};
-  if (lane_id() == 0) search.strips[int64_t{blockIdx.x} * kWarps + warp_id()] = counts;
 }
 
 struct Totals {
@@ -220,12 +223,13 @@ void select_winners(const Job<Bits>& job, const RadixPlan& plan, RowBatch batch,
                       reinterpret_cast<StripCounts*>(scratch + plan.strips)};
   const Grid rows{batch.count, kThreads}, chunks{batch.count * plan.chunks, kThreads};
   launch(start_search<Bits>, rows, job, search);
-  for (int shift = 8 * sizeof(Bits); shift > 0 && job.problem.k < job.problem.length;) {
-    shift = greater(shift - tuning::kRadixDigitBits, 0);
-    launch(count_digits<Bits>, chunks, job, search, shift);
-    launch(narrow_cut, rows, search, shift);
+  Pass pass{8 * sizeof(Bits), true};
+  for (; pass.shift > 0 && job.problem.k < job.problem.length; pass.is_first = false) {
+    pass.shift = greater(pass.shift - tuning::kRadixDigitBits, 0);
+    launch(count_keys<Bits>, chunks, job, search, pass);
+    launch(narrow_cut, rows, search, pass.shift);
   }
-  launch(count_winners<Bits>, chunks, job, search);
+  launch(count_keys<Bits>, chunks, job, search, Pass{kNoDigit, pass.is_first});
   launch(gather_winners<Bits>, chunks, job, search,
          plan.spans > 0 ? WinnerBuffer<Bits>(plan, scratch, 0) : WinnerBuffer<Bits>());
 }

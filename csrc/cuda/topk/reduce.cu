@@ -64,7 +64,7 @@ __device__ __forceinline__ uint32_t part_length(const RowSpan& span, const Reduc
 }
 
 template <class Bits>
-__device__ __forceinline__ Best<Rank<Bits>> scan_vectors(const Run<Bits, uint32_t>& run,
+__device__ __forceinline__ Best<Rank<Bits>> scan_vectors(const Run<Bits>& run,
                                                          const KeyOrder<Bits>& order,
                                                          uint32_t first, uint32_t step) {
   constexpr int kBatch = tuning::kReduceVectorsInFlight;
@@ -94,7 +94,7 @@ __device__ __forceinline__ Best<Rank<Bits>> scan_vectors(const Run<Bits, uint32_
   int offset = Vector<Bits>::kKeys - 1;
 #pragma unroll
   for (int i = Vector<Bits>::kKeys - 2; i >= 0; --i) {
-    if (order.rank(holder.key(i)) == best.rank) offset = i;
+    if (order.rank(holder[i]) == best.rank) offset = i;
   }
   return {best.rank, run.body_begin + best.position * Vector<Bits>::kKeys + offset};
 }
@@ -106,12 +106,12 @@ __global__ void __launch_bounds__(1024)
   const Member member(plan.log_team, job.problem.rows * plan.parts);
   int64_t row = member.team, begin = 0;
   if (plan.parts > 1) {
-    await_predecessor();
+    release_successor();
     row = member.team / plan.parts;
     begin = (member.team - row * plan.parts) * plan.part_length;
   }
   const RowSpan span = job.problem.locate(row);
-  const Run<Bits, uint32_t> run(job.keys(span) + begin, 1, part_length(span, plan, begin));
+  const Run<Bits> run(job.keys(span) + begin, 1, part_length(span, plan, begin));
 
   // Loaded first and used last, so that it is in flight together with the body.
   Bits edge_key = member.index < run.edges() ? run.data[run.edge_position(member.index)] : 0;
@@ -130,9 +130,60 @@ __global__ void __launch_bounds__(1024)
   }
 }
 
-// A thread takes kColumns rows that lie side by side, so that narrow keys load as whole words.
+// The best of each of kColumns rows that lie side by side. Narrow keys go several to a thread, and
+// then a rank and a position share one register.
 template <class Bits, int kColumns>
-__global__ void __launch_bounds__(tuning::kColumnThreads)
+struct ColumnBests {
+  static_assert(sizeof(Bits) <= 2 && tuning::kLongestPackedPart <= 1 << 16);
+  uint32_t packed[kColumns] = {};
+
+  __device__ __forceinline__ void consider(int c, uint32_t rank, uint32_t at) {
+    packed[c] = greater(packed[c], rank * 0x10000 + (0xFFFF - at));
+  }
+  __device__ __forceinline__ uint32_t rank(int c) const { return packed[c] >> 16; }
+  __device__ __forceinline__ uint32_t position(int c) const { return ~packed[c] & 0xFFFF; }
+};
+
+template <class Bits>
+struct ColumnBests<Bits, 1> {
+  Best<Rank<Bits>> best{0, 0};
+
+  __device__ __forceinline__ void consider(int, Rank<Bits> rank, uint32_t at) {
+    if (rank > best.rank) best = {rank, at};
+  }
+  __device__ __forceinline__ Rank<Bits> rank(int) const { return best.rank; }
+  __device__ __forceinline__ uint32_t position(int) const { return best.position; }
+};
+
+template <class T, int kColumns, class Function>
+__device__ __forceinline__ void store_columns(void* array, int64_t at, Function element) {
+  struct alignas(lesser<size_t>(sizeof(T) * kColumns, 16)) Columns {
+    T item[kColumns];
+  } columns;
+#pragma unroll
+  for (int c = 0; c < kColumns; ++c) columns.item[c] = static_cast<T>(element(c));
+  *reinterpret_cast<Columns*>(static_cast<T*>(array) + at) = columns;
+}
+
+// Packed columns have neighbouring, aligned outputs, and neither lengths nor ids.
+template <class Bits, int kColumns>
+__device__ __forceinline__ void write_columns(const Job<Bits>& job, const RowSpan& span,
+                                              const ColumnBests<Bits, kColumns>& bests) {
+  const TopkProblem& problem = job.problem;
+  const int64_t at = span.at.output;
+  const auto position = [&](int c) { return bests.position(c); };
+  if (problem.index_width == 8) store_columns<int64_t, kColumns>(problem.indices, at, position);
+  if (problem.index_width == 4) store_columns<int32_t, kColumns>(problem.indices, at, position);
+  if (!problem.wants_values) return;
+  store_columns<Bits, kColumns>(problem.values, at, [&](int c) {
+    return job.order.is_invertible(bests.rank(c))
+               ? job.order.invert(bests.rank(c))
+               : job.keys(span)[position(c) * problem.input_stride + c];
+  });
+}
+
+template <class Bits, int kColumns>
+__global__ void __launch_bounds__(tuning::kColumnThreads, 4)
     reduce_columns(const __grid_constant__ Job<Bits> job, const ReducePlan plan,
                    PartResult* results) {
   constexpr int kBatch = tuning::kColumnLoadsInFlight;
@@ -141,46 +192,42 @@ __global__ void __launch_bounds__(tuning::kColumnThreads)
   if (slot >= problem.rows * plan.parts) return;
   int64_t row = slot, begin = 0;
   if (plan.parts > 1) {
-    await_predecessor();
+    release_successor();
     const int64_t part = slot / problem.rows;
     row = slot - part * problem.rows;
     begin = part * plan.part_length;
   }
-  RowSpan span = problem.locate(row);
+  const RowSpan span = problem.locate(row);
   const uint32_t length = part_length(span, plan, begin);
 
-  Rank<Bits> rank[kColumns] = {};
-  uint32_t position[kColumns] = {};
+  ColumnBests<Bits, kColumns> bests;
   const Bits* next = job.keys(span) + begin * problem.input_stride;
   const auto scan = [&](uint32_t base, uint32_t count) {
     Pack<Bits, kColumns> packs[kBatch];
 #pragma unroll
     for (int i = 0; i < kBatch; ++i, next += problem.input_stride) {
-      if (i < count) packs[i] = *reinterpret_cast<const Pack<Bits, kColumns>*>(next);
+      if (i < count) packs[i] = Pack<Bits, kColumns>::load(next);
     }
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
       if (i >= count) break;
 #pragma unroll
-      for (int c = 0; c < kColumns; ++c) {
-        const Rank<Bits> other = job.order.rank(packs[i].key[c]);
-        if (other > rank[c]) position[c] = base + i;
-        rank[c] = greater(rank[c], other);
-      }
+      for (int c = 0; c < kColumns; ++c) bests.consider(c, job.order.rank(packs[i][c]), base + i);
     }
   };
   uint32_t base = 0;
   for (; base + kBatch <= length; base += kBatch) scan(base, kBatch);
   if (base < length) scan(base, length - base);
 
+  if (plan.parts > 1) {
 #pragma unroll
-  for (int c = 0; c < kColumns; ++c) {
-    if (plan.parts > 1) {
-      results[slot + c] = {rank[c], begin + position[c]};
-    } else {
-      job.write(span, 0, rank[c], position[c]);
-      span.at.advance(problem.batch.stride[0], 1);
+    for (int c = 0; c < kColumns; ++c) {
+      results[slot + c] = {bests.rank(c), begin + bests.position(c)};
     }
+  } else if constexpr (kColumns == 1) {
+    job.write(span, 0, bests.rank(0), bests.position(0));
+  } else {
+    write_columns(job, span, bests);
   }
 }
 

@@ -21,14 +21,14 @@ __global__ void __launch_bounds__(tuning::kMaximaThreads)
   const uint32_t block = blockIdx.x - index * layer.blocks_per_row;
   const RowSpan span = job.problem.locate(index);
   const RowTree<Bits> row{job, tree, span, scratch + index * tree.pitch};
-  const Level<Bits> level = row.level(layer.height);
+  const Run<Bits> level = row.level(layer.height);
   await_predecessor();
 
   const uint32_t first = (block * blockDim.x + warp_id() * kWarp) * kBatch;
   if (first >= level.vectors()) return;
   const int log_vectors = tree.log_group[layer.height] - Vector<Bits>::kLogKeys;
   Bits* const maxima = row.maxima + tree.offset[layer.height];
-  warp_group_maxima<kBatch>(
+  warp_group_maxima<kBatch, true>(
       level, row.order(layer.height), first, 1 << log_vectors,
       [&](uint32_t vector, Bits rank) { maxima[vector >> log_vectors] = rank; });
 }
@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(tuning::kColumnThreads)
   const int64_t index = thread - group * job.problem.rows;
   const RowSpan span = job.problem.locate(index);
   const RowTree<Bits> row{job, tree, span, scratch + index * tree.pitch};
-  const Level<Bits> level = row.level(0);
+  const Run<Bits> level = row.level(0);
   if (group >= group_count(level, tree.log_group[0])) return;
   row.maxima[group] = thread_group_maximum(level, job.order, group, tree.log_group[0]);
 }

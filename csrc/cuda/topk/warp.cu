@@ -113,12 +113,12 @@ __global__ void __launch_bounds__(tuning::kWarpRowsPerBlock* kWarp)
   Entry<Word>* entries = buffers[warp_id()][0];
   Entry<Word>* winners = buffers[warp_id()][1];
   const auto k = static_cast<int>(job.problem.k);
-  if (job.problem.ragged == Extents::Offsets) await_predecessor();
+  if (job.problem.ragged == Extents::Offsets) outlast_predecessor();
 
   const int64_t index = int64_t{blockIdx.x} * tuning::kWarpRowsPerBlock + warp_id();
   if (index >= job.problem.rows) return;
   const RowSpan span = job.problem.locate(index);
-  if (span.length < plan.shortest || span.length > kItems * kWarp) return;
+  if (span.length > kItems * kWarp) return;  // a segment that blocks take
 
   const auto row = load_row<kItems>(job, span);
   const int count = store_entries(row, survivors_of(row, k, plan.capacity), entries);
