@@ -23,9 +23,9 @@ def _is_transformed() -> bool:
     if isinstance(peek_interpreter_stack(), CInterpreter):  # a test that Dynamo folds away
         return True
     if torch.compiler.is_dynamo_compiling():
-        # torch.compile recompiles when `requires_grad` changes, so only export counts. Dynamo takes
-        # is_exporting() to be true for both, so this reads the flag behind it.
-        return bool(getattr(torch.compiler, "_is_exporting_flag", True))
+        # torch.compile recompiles when `requires_grad` changes, so only export counts. Older
+        # versions of Dynamo take is_exporting() to be true for both, but have a flag that is right.
+        return bool(getattr(torch.compiler, "_is_exporting_flag", torch.compiler.is_exporting()))
     if torch._C._is_tracing() or torch.compiler.is_exporting():
         return True
     return torch._C._get_dispatch_mode(_MAKE_FX_MODE) is not None
