@@ -20,7 +20,8 @@ def cuda_flags() -> list[str] | None:
 
 
 def main(program: str) -> int:
-    options = [*flags.COMMON, *flags.WARNINGS, *flags.for_torch(), *flags.for_python()]
+    # torch comes last, because it bundles a pybind11 of its own.
+    options = [*flags.COMMON, *flags.WARNINGS, *flags.for_python(), *flags.for_torch()]
     files = sources("**/*.cpp")
     if (more := cuda_flags()) is not None:
         options += more
