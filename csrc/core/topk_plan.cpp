@@ -20,29 +20,35 @@ TopkAlgorithm choose_from_table(const TopkProblem& problem, const DeviceLimits& 
   for (const TopkRule& rule : kTopkRules) {
     if (info(problem.dtype).width <= rule.width && problem.rows <= rule.rows &&
         problem.length <= rule.length && problem.k <= rule.k &&
-        problem.rows * problem.length <= rule.elements && serves(rule.algorithm, problem, limits)) {
+        problem.length <= rule.elements / problem.rows && serves(rule.algorithm, problem, limits)) {
       return rule.algorithm;
     }
   }
   return TopkAlgorithm::Radix;
 }
 
-// Only reduce, thread and split read strided rows coalesced.
+// Reduce, thread and split read strided rows coalesced. The others lean on the caches.
 TopkAlgorithm choose_for_strided_rows(const TopkProblem& problem, const DeviceLimits& limits) {
   if (problem.k == 1) return TopkAlgorithm::Reduce;
-  const bool fills_card = problem.rows >= int64_t{limits.multiprocessors} * 128;
-  if (fills_card && serves(TopkAlgorithm::Thread, problem, limits)) return TopkAlgorithm::Thread;
-  if (problem.length > 1024 && problem.length >= 32 * problem.k &&
+  if (serves(TopkAlgorithm::Thread, problem, limits) &&
+      (problem.length <= tuning::kThreadStridedLength ||
+       problem.rows >= problem.k * tuning::kThreadRowsPerSlot * limits.multiprocessors)) {
+    return TopkAlgorithm::Thread;
+  }
+  if (serves(TopkAlgorithm::Warp, problem, limits)) return TopkAlgorithm::Warp;
+  if (problem.length / tuning::kSplitStridedRatio >= problem.k &&
       serves(TopkAlgorithm::Split, problem, limits)) {
     return TopkAlgorithm::Split;
   }
   return choose_from_table(problem, limits);
 }
 
-// The host knows only the total length of segments. A few may each be that long.
+// The host knows only the total length of segments.
 TopkAlgorithm choose_for_segments(const TopkProblem& problem, const DeviceLimits& limits) {
-  if (problem.length <= tuning::kWarpMaxLength || problem.rows <= 16) {
-    return choose_from_table(problem, limits);
+  if (problem.length <= tuning::kShortSegment || problem.rows <= tuning::kFewSegments) {
+    const TopkAlgorithm as_rows = choose_from_table(problem, limits);
+    if (size_plan(as_rows, problem, limits).scratch_bytes <= scratch_budget(problem))
+      return as_rows;
   }
   return serves(TopkAlgorithm::Block, problem, limits) ? TopkAlgorithm::Block
                                                        : TopkAlgorithm::Radix;
@@ -101,8 +107,10 @@ std::string describe(const TopkPlan& plan) {
       for (int i = 0; i < plan.tree.levels; ++i) {
         text << (i == 0 ? " groups=" : "x") << (1 << plan.tree.log_group[i]);
       }
+      text << " shares=" << (1 << plan.tree.log_shares);
       [[fallthrough]];
     case TopkAlgorithm::Block:
+      if (plan.block.holds_row) text << " holds_row=1";
       text << " threads=" << plan.block.threads << " top_length=" << plan.block.top_length
            << " capacity=" << plan.block.capacity << " shared_bytes=" << plan.block.shared_bytes;
       break;

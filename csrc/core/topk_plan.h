@@ -65,6 +65,7 @@ struct BlockPlan {
   int top_length = 0;      // the ranks or maxima that shared memory holds
   int capacity = 0;        // the entries that a list holds
   int group_limit = 0;     // a raised bound passes at most this many groups
+  bool holds_row = false;  // first try with the row in registers
   int log_wide_group = 0;  // groups this wide are narrowed to vectors before keys
   int shortest = 0;        // segments of other lengths are left to another launch
   int longest = INT32_MAX;
@@ -77,6 +78,9 @@ struct MaximaTree {
   int log_group[kMaxLevels] = {};
   int64_t offset[kMaxLevels] = {};  // in keys, like the pitch
   int64_t pitch = 0;
+  // The blocks that descend each row. If they are several, a list for each follows the maxima.
+  int log_shares = 0;
+  static constexpr int kListHeader = 2;  // entries
 };
 
 // The search for a row's k-th rank. The winners are all keys past `high`, and the first `needed` of

@@ -88,13 +88,16 @@ struct TopkProblem {
   // Lengths and offsets are clamped here, so whatever they hold, the span is in bounds.
   SELECTOPS_HD RowSpan locate(int64_t row) const {
     RowSpan span;
-    SELECTOPS_ROLLED
-    for (int dim = 1; dim < batch.dims; ++dim) {
-      const int64_t quotient = row / batch.size[dim - 1];
-      span.at.advance(batch.stride[dim - 1], row - quotient * batch.size[dim - 1]);
-      row = quotient;
+    if (batch.dims == 1) {
+      span.at.advance(batch.stride[0], row);
+    } else {
+      SELECTOPS_ROLLED
+      for (int dim = 0; dim < batch.dims; ++dim) {
+        const int64_t rest = dim + 1 < batch.dims ? row / batch.size[dim] : 0;
+        span.at.advance(batch.stride[dim], row - rest * batch.size[dim]);
+        row = rest;
+      }
     }
-    span.at.advance(batch.stride[batch.dims - 1], row);
     span.length = length;
     if (ragged == Extents::Lengths) {
       span.length = extent(span.at.extent);

@@ -26,6 +26,7 @@ __device__ __forceinline__ int lanes_before(unsigned ballot) {
 // The maximum over each aligned run of `lanes` lanes, a power of two.
 template <class T>
 __device__ __forceinline__ T lanes_max(T value, int lanes) {
+#pragma unroll 1
   for (int offset = 1; offset < lanes; offset *= 2) {
     value = greater(value, __shfl_xor_sync(kAllLanes, value, offset));
   }
@@ -70,18 +71,21 @@ __device__ __forceinline__ int warp_inclusive_sum(int value) {
   return value;
 }
 
+// atomicAdd on shared memory, without the compiler's attempt to combine the warp's additions.
+__device__ __forceinline__ int shared_add(int* counter, int amount) {
+  const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(counter));
+  int before;
+  asm volatile("atom.shared.add.s32 %0, [%1], %2;"
+               : "=r"(before)
+               : "r"(address), "r"(amount)
+               : "memory");
+  return before;
+}
+
 // Adds every lane's `count` to a shared counter, and returns where this lane's share starts.
 __device__ __forceinline__ int warp_reserve(int* counter, int count) {
   const int end = warp_inclusive_sum(count);
-  int start = 0;
-  if (lane_id() == kWarp - 1) {
-    // atomicAdd would have the compiler combine the warp's additions once more.
-    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(counter));
-    asm volatile("atom.shared.add.s32 %0, [%1], %2;"
-                 : "=r"(start)
-                 : "r"(address), "r"(end)
-                 : "memory");
-  }
+  const int start = lane_id() == kWarp - 1 ? shared_add(counter, end) : 0;
   return __shfl_sync(kAllLanes, start, kWarp - 1) + end - count;
 }
 
@@ -109,6 +113,16 @@ __device__ __forceinline__ T block_max(T value, T* slots) {
   if (lane_id() == 0) slots[warp_id()] = value;
   __syncthreads();
   return warp_max(lane_id() < blockDim.x / kWarp ? slots[lane_id()] : T{0});
+}
+
+// Cuts the block into 32 sets of threads, and returns the k-th greatest of their maxima.
+template <class T>
+__device__ __forceinline__ T block_kth_of_32_sets(T value, int k, T* slots) {
+  const int lanes = blockDim.x / kWarp;
+  value = lanes_max(value, lanes);
+  if ((threadIdx.x & (lanes - 1)) == 0) slots[threadIdx.x >> (31 - __clz(lanes))] = value;
+  __syncthreads();
+  return warp_kth_greatest(slots[lane_id()], k);
 }
 
 __device__ __forceinline__ int block_exclusive_sum(int value, int* slots) {

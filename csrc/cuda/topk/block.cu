@@ -2,21 +2,27 @@
 // and descends from them (descent.cuh). One launch, and no scratch.
 
 #include "cuda/topk/descent.cuh"
+#include "cuda/topk/held_row.cuh"
 
 namespace selectops::cuda {
 namespace {
 
 template <class Bits>
 __device__ __forceinline__ void select_on_chip(const Job<Bits>& job, const BlockPlan& plan,
-                                               int64_t row) {
-  const RowSpan span = job.problem.locate(row);
-  select_row(RowTree<Bits>{job, MaximaTree{}, span, nullptr}, 0, plan);
+                                               const RowSpan& span) {
+  Descent<Bits> descent(plan, static_cast<int>(job.problem.k));
+  descent.template find_candidates<false>({job, MaximaTree{}, span, nullptr});
+  descent.write_winners(job, span);
 }
 
-template <class Bits>
+template <class Bits, bool kHoldsRow>
 __global__ void __launch_bounds__(1024)
     block_topk(const __grid_constant__ Job<Bits> job, const BlockPlan plan) {
-  select_on_chip(job, plan, blockIdx.x);
+  if constexpr (kHoldsRow) {
+    auto* const storage = static_cast<HeldRowStorage<Bits>*>(dynamic_shared_memory());
+    if (select_held_row(job, job.problem.locate(blockIdx.x), *storage)) return;
+  }
+  select_on_chip(job, plan, job.problem.locate(blockIdx.x));
 }
 
 // One class of segments, by length. A block looks at 32 segments at a time, and takes those in the
@@ -31,7 +37,7 @@ __global__ void __launch_bounds__(1024)
     const int64_t length = row < job.problem.rows ? job.problem.locate(row).length : -1;
     const bool is_taken = plan.shortest <= length && length <= plan.longest;
     for (unsigned lanes = __ballot_sync(kAllLanes, is_taken); lanes != 0; lanes &= lanes - 1) {
-      select_on_chip(job, plan, first + (__ffs(lanes) - 1) * step);
+      select_on_chip(job, plan, job.problem.locate(first + (__ffs(lanes) - 1) * step));
       __syncthreads();
     }
   }
@@ -40,8 +46,10 @@ __global__ void __launch_bounds__(1024)
 
 template <class Bits>
 void select_by_blocks(const Job<Bits>& job, const BlockPlan& plan, Launcher& launch) {
-  launch(job.problem.ragged == Extents::Offsets ? segments_topk<Bits> : block_topk<Bits>,
-         {plan.blocks, plan.threads, plan.shared_bytes}, job, plan);
+  const auto kernel = job.problem.ragged == Extents::Offsets ? segments_topk<Bits>
+                      : plan.holds_row                       ? block_topk<Bits, true>
+                                                             : block_topk<Bits, false>;
+  launch(kernel, {plan.blocks, plan.threads, plan.shared_bytes}, job, plan);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ struct BlockSelector {
   Histogram histogram;
   BlockSlots<Word>& slots;  // with tallies[0] zeroed
 
-  // At least k entries reach it, or all do. It is never 0, which stands for no entry.
+  // No winner is below it. It is never 0, which stands for no entry.
   Entry<Word> bound = 1;
   // The best rank that this thread has seen.
   Word best = 0;
@@ -27,14 +27,15 @@ struct BlockSelector {
 
   __device__ __forceinline__ void set_bound(Word rank) { bound = make_entry<Word>(rank, 1); }
 
-  // Lists the entries that reach the bound, and returns how many. A bound that has to be raised
-  // then passes at most `limit`. With `is_loose` it is raised in any case.
+  // Lists the entries of `own`, which is `source` or a part of it, that reach the bound, and
+  // returns how many. A bound that has to be raised then passes at most `limit` of the source's.
+  // With `is_loose` it is raised in any case.
   template <class Source>
-  __device__ __forceinline__ int choose(const Source& source, int limit, Entry<Word>* list,
-                                        bool is_loose = false) {
+  __device__ __forceinline__ int choose(const Source& source, const Source& own, int limit,
+                                        Entry<Word>* list, bool is_loose = false) {
     for (;; crowded = true) {
       if (crowded || is_loose) raise_bound(source, limit);
-      const int count = collect(source, list);
+      const int count = collect(own, list);
       if (count <= capacity) return count;
     }
   }
@@ -70,7 +71,8 @@ struct BlockSelector {
   __device__ __forceinline__ void raise_bound(const Source& source, int limit) {
     histogram.clear();
     best = greater(best, source.edge_rank());
-    Entry<Word> high = make_entry<Word>(block_max(best, slots.words[0]), ~Word{0});
+    const Word top_rank = greater(block_max(best, slots.words[0]), major_of<Word>(bound));
+    Entry<Word> high = make_entry<Word>(top_rank, ~Word{0});
     for (int needed = k;;) {
       const BinScale<Word> scale(bound, high);
       source.for_each([&](const auto& entries) {
@@ -80,6 +82,7 @@ struct BlockSelector {
       });
       __syncthreads();
       find_cut(needed);
+      if (slots.cut_bin < 0) return;
 
       crowded |= slots.cut_bin >= scale.first_tie_bin || scale.spread_rank == major_of<Word>(bound);
       scale.range_of(slots.cut_bin, bound, high);
@@ -89,11 +92,12 @@ struct BlockSelector {
     }
   }
 
-  // Publishes the bin in which the running total reaches `needed`, and clears the histogram.
+  // Publishes the bin in which the running total reaches `needed`, or -1, and clears the histogram.
   __device__ __forceinline__ void find_cut(int needed) {
     int edges[5];
     histogram.scan(slots.sums, edges);
     histogram.clear();
+    if (threadIdx.x == blockDim.x - 1 && edges[4] < needed) slots.cut_bin = -1;
     if (edges[0] < needed && needed <= edges[4]) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {

@@ -31,6 +31,26 @@ __device__ __forceinline__ void bitonic_sort(E* entries, int count) {
   }
 }
 
+// For a few entries. Where the block has the threads, several lanes count for one entry.
+template <class E>
+__device__ __forceinline__ void sort_by_counting(const E* entries, E* sorted, int count) {
+  const int log_lanes = clamped(__clz(count) - __clz(blockDim.x) - 1, 0, 3);
+  const int lanes = 1 << log_lanes;
+  const int each = (count + lanes - 1) >> log_lanes;
+  const int begin = (threadIdx.x & (lanes - 1)) * each;
+#pragma unroll 1
+  for (int base = warp_id() * kWarp; base < count << log_lanes; base += blockDim.x) {
+    const int i = (base + lane_id()) >> log_lanes;
+    const E entry = entries[lesser(i, count - 1)];
+    int place = count_greater(entries, begin, lesser(begin + each, count), entry);
+#pragma unroll 1
+    for (int offset = 1; offset < lanes; offset *= 2)
+      place += __shfl_xor_sync(kAllLanes, place, offset);
+    if (i < count && begin == 0) sorted[place] = entry;
+  }
+  __syncthreads();
+}
+
 // Sorts lists of entries. Each list must be visible to the block on entry, and is on return.
 template <class Word>
 struct BlockSorter {
@@ -43,10 +63,7 @@ struct BlockSorter {
   __device__ __forceinline__ Entry<Word>* sort(Entry<Word>* entries, Entry<Word>* spare, int count,
                                                int k, Entry<Word> bound) const {
     if (count <= tuning::kSortByCounting) {
-      for (int i = threadIdx.x; i < count; i += blockDim.x) {
-        spare[count_greater(entries, 0, count, entries[i])] = entries[i];
-      }
-      __syncthreads();
+      sort_by_counting(entries, spare, count);
       return spare;
     }
 
@@ -61,10 +78,12 @@ struct BlockSorter {
     }
 
     // Each bin's counter moves from its start to its end.
+#pragma unroll 1
     for (int i = threadIdx.x; i < count; i += blockDim.x) {
       spare[atomicAdd(&histogram.counts[bins.of(entries[i])], 1)] = entries[i];
     }
     __syncthreads();
+#pragma unroll 1
     for (int i = threadIdx.x; i < count; i += blockDim.x) {
       const Entry<Word> entry = spare[i];
       const int bin = bins.of(entry);
@@ -95,6 +114,7 @@ struct BlockSorter {
   __device__ __forceinline__ BinScale<Word> measure(const Entry<Word>* entries, int count,
                                                     Entry<Word> bound) const {
     Word inverted_low = 0, high = 0;
+#pragma unroll 1
     for (int i = threadIdx.x; i < count; i += blockDim.x) {
       inverted_low = greater<Word>(inverted_low, ~major_of<Word>(entries[i]));
       high = greater(high, major_of<Word>(entries[i]));
@@ -109,6 +129,7 @@ struct BlockSorter {
   // Turns a clear histogram into each bin's start. True if a bin with winners exceeds `limit`.
   __device__ __forceinline__ bool count_bins(const Bins& bins, const Entry<Word>* entries,
                                              int count, int k, int limit) const {
+#pragma unroll 1
     for (int i = threadIdx.x; i < count; i += blockDim.x) {
       atomicAdd(&histogram.counts[bins.of(entries[i])], 1);
     }

@@ -35,7 +35,13 @@ struct PositionCode {
   }
 };
 
-// The ranks in shared memory.
+// One of the 2^log_count blocks that divide a row's chosen groups among them.
+struct Share {
+  int index = 0;
+  int log_count = 0;
+};
+
+// The ranks in shared memory, or one share of them.
 template <class Bits>
 struct TopLevel {
   using Word = Rank<Bits>;
@@ -43,6 +49,7 @@ struct TopLevel {
   const Bits* ranks;
   uint32_t count;
   int log_group;  // 0 when they are the level below itself, and not its maxima
+  Share share = {};
 
   __device__ __forceinline__ Word edge_rank() const { return 0; }
 
@@ -50,8 +57,10 @@ struct TopLevel {
   __device__ __forceinline__ void for_each(Visit visit) const {
     constexpr int kKeys = Quad<Bits>::kKeys;
     const PositionCode<Word> code(count);
-    for (uint32_t base = warp_id() * kWarp * kKeys; base < count; base += blockDim.x * kKeys) {
-      const uint32_t first = base + lane_id() * kKeys;
+#pragma unroll 1
+    for (uint32_t base = warp_id() * kWarp; (base << share.log_count) * kKeys < count;
+         base += blockDim.x) {
+      const uint32_t first = (((base + lane_id()) << share.log_count) + share.index) * kKeys;
       const auto quad = Quad<Bits>::load(ranks, lesser(first, count - 1) / kKeys);
       Entry<Word> entries[kKeys];
 #pragma unroll
@@ -110,6 +119,7 @@ struct ChosenVectors {
     constexpr int kLogKeys = Vector<Bits>::kLogKeys;
     const uint32_t count = groups.parts(kLogKeys), limit = level.vectors();
     const PositionCode<Word> code(limit);
+#pragma unroll 1
     for (uint32_t base = warp_id() * kWarp; base < count; base += kBatch * blockDim.x) {
       uint32_t index[kBatch];
       Vector<Bits> vectors[kBatch];
@@ -139,9 +149,10 @@ struct ChosenKeys {
   const Run<Bits>& level;
   const KeyOrder<Bits>& order;
   Groups<Word> groups;
+  int edges;  // 0 if another block takes them
   Bits edge_key = has_edge() ? level[level.edge_position(threadIdx.x)] : Bits{0};
 
-  __device__ __forceinline__ bool has_edge() const { return threadIdx.x < level.edges(); }
+  __device__ __forceinline__ bool has_edge() const { return threadIdx.x < edges; }
   __device__ __forceinline__ Word edge_rank() const {
     return has_edge() ? order.rank(edge_key) : 0;
   }
@@ -155,6 +166,7 @@ struct ChosenKeys {
     // The next quad is on its way while this one is visited.
     Quad<Bits> next{};
     uint32_t next_first = fetch(threadIdx.x, count, next);
+#pragma unroll 1
     for (uint32_t base = warp_id() * kWarp; base < count; base += blockDim.x) {
       const Quad<Bits> quad = next;
       const uint32_t first = next_first;
@@ -167,7 +179,7 @@ struct ChosenKeys {
       }
       visit(entries);
     }
-    if (warp_id() == 0 && level.edges() > 0) {
+    if (warp_id() == 0 && edges > 0) {
       const Entry<Word> edge[] = {
           has_edge() ? code.entry(edge_rank(), level.edge_position(threadIdx.x)) : 0};
       visit(edge);

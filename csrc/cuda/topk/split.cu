@@ -1,5 +1,7 @@
 // Few long rows, or strided ones: the whole card writes each row's group maxima to scratch, and
 // their maxima in turn for very long rows. Then a block per row descends the tree (descent.cuh).
+// One block would take long over the groups of a large k, so when the card has room several share
+// them, and a last kernel picks the winners from their lists.
 
 #include "cuda/topk/descent.cuh"
 
@@ -49,13 +51,80 @@ __global__ void __launch_bounds__(tuning::kColumnThreads)
   row.maxima[group] = thread_group_maximum(level, job.order, group, tree.log_group[0]);
 }
 
+// The lists that the blocks which share a row leave in scratch. Each starts with its length and its
+// bound. It is also a source of entries, for a block with at least a warp per list.
+template <class Word>
+struct SharedLists {
+  Entry<Word>* data;
+  int log_count;
+  int capacity;
+
+  __device__ __forceinline__ Entry<Word>* list(uint32_t index) const {
+    return data + size_t{index} * (MaximaTree::kListHeader + capacity) + MaximaTree::kListHeader;
+  }
+  __device__ __forceinline__ Entry<Word>* list_for(int member) const {
+    return list((blockIdx.x << log_count) + (member & ((1 << log_count) - 1)));
+  }
+  __device__ __forceinline__ static Entry<Word>& length(Entry<Word>* list) { return list[-1]; }
+  __device__ __forceinline__ static Entry<Word>& bound(Entry<Word>* list) { return list[-2]; }
+  __device__ __forceinline__ Word edge_rank() const { return 0; }
+
+  template <class Visit>
+  __device__ __forceinline__ void for_each(Visit visit) const {
+    constexpr int kBatch = tuning::kRereadVectorsInFlight;
+    Entry<Word>* const own = list_for(warp_id());
+    const auto count = static_cast<int>(length(own));
+    const int step = blockDim.x >> log_count;
+#pragma unroll 1
+    for (int base = (warp_id() >> log_count) * kWarp; base < count; base += kBatch * step) {
+      Entry<Word> entries[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        const int index = base + i * step + lane_id();
+        entries[i] = index < count ? own[index] : 0;
+      }
+      visit(entries);
+    }
+  }
+};
+
 template <class Bits>
 __global__ void __launch_bounds__(1024)
-    finish_rows(const __grid_constant__ Job<Bits> job, const __grid_constant__ MaximaTree tree,
-                const BlockPlan plan, Bits* scratch) {
+    descend_rows(const __grid_constant__ Job<Bits> job, const __grid_constant__ MaximaTree tree,
+                 const BlockPlan plan, Bits* scratch, const SharedLists<Rank<Bits>> lists) {
+  const uint32_t row = blockIdx.x >> tree.log_shares;
+  const Share share{static_cast<int>(blockIdx.x - (row << tree.log_shares)), tree.log_shares};
+  const RowSpan span = job.problem.locate(row);
+  Descent<Bits> descent(plan, static_cast<int>(job.problem.k));
+  descent.template find_candidates<true>({job, tree, span, scratch + row * tree.pitch}, share);
+  if (tree.log_shares == 0) return descent.write_winners(job, span);
+
+  Entry<Rank<Bits>>* const list = lists.list(blockIdx.x);
+#pragma unroll 1
+  for (int i = threadIdx.x; i < descent.count; i += blockDim.x) list[i] = descent.list[i];
+  if (threadIdx.x == 0) {
+    lists.length(list) = descent.count;
+    lists.bound(list) = descent.selector.bound;
+  }
+}
+
+template <class Bits>
+__global__ void __launch_bounds__(1024)
+    join_shares(const __grid_constant__ Job<Bits> job, const BlockPlan plan,
+                const SharedLists<Rank<Bits>> lists) {
+  using Word = Rank<Bits>;
   const RowSpan span = job.problem.locate(blockIdx.x);
+  Descent<Bits> descent(plan, static_cast<int>(job.problem.k));
+  __syncthreads();
   await_predecessor();
-  select_row(RowTree<Bits>{job, tree, span, scratch + blockIdx.x * tree.pitch}, tree.levels, plan);
+
+  // No winner is below any block's bound, so the greatest holds.
+  const Entry<Word> bound = lists.bound(lists.list_for(lane_id()));
+  const Word rank = warp_max(major_of<Word>(bound));
+  descent.selector.bound =
+      make_entry(rank, warp_max(major_of<Word>(bound) == rank ? minor_of<Word>(bound) : Word{0}));
+  descent.choose(lists, plan.capacity);
+  descent.write_winners(job, span);
 }
 
 template <class Bits>
@@ -79,8 +148,13 @@ void split(const Job<Bits>& job, const MaximaTree& tree, const BlockPlan& plan, 
     }
     length = groups;
   }
-  launch(finish_rows<Bits>, {plan.blocks, plan.threads, plan.shared_bytes}, job, tree, plan,
-         scratch);
+  const SharedLists<Rank<Bits>> lists{
+      reinterpret_cast<Entry<Rank<Bits>>*>(scratch + rows * tree.pitch), tree.log_shares,
+      plan.capacity};
+  launch(descend_rows<Bits>, {rows << tree.log_shares, plan.threads, plan.shared_bytes}, job, tree,
+         plan, scratch, lists);
+  if (tree.log_shares > 0)
+    launch(join_shares<Bits>, {rows, plan.threads, plan.shared_bytes}, job, plan, lists);
 }
 
 }  // namespace

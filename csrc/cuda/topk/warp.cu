@@ -6,9 +6,7 @@
 // overflow. Registers past the row's end hold rank 0: they come last and are written as padding.
 
 #include "core/topk_tuning.h"
-#include "cuda/collectives.cuh"
-#include "cuda/topk/algorithms.cuh"
-#include "cuda/topk/entry.cuh"
+#include "cuda/topk/warp_write.cuh"
 
 namespace selectops::cuda {
 namespace {
@@ -99,9 +97,8 @@ __device__ __forceinline__ int store_entries(const WarpRow<Word, kItems>& row, u
   Entry<Word>* next = entries + (end - __popc(items));
 #pragma unroll
   for (int i = 0; i < kItems; ++i) {
-    if (items >> i & 1) *next++ = make_entry<Word>(row.rank[i], ~Word(i * kWarp + lane_id()));
+    if (items >> i & 1) *next++ = warp_entry(row.rank[i], i * kWarp + lane_id());
   }
-  __syncwarp();
   return __shfl_sync(kAllLanes, end, kWarp - 1);
 }
 
@@ -111,7 +108,7 @@ __global__ void __launch_bounds__(tuning::kWarpRowsPerBlock* kWarp)
   using Word = Rank<Bits>;
   __shared__ Entry<Word> buffers[tuning::kWarpRowsPerBlock][2][tuning::kWarpCapacity];
   Entry<Word>* entries = buffers[warp_id()][0];
-  Entry<Word>* winners = buffers[warp_id()][1];
+
   const auto k = static_cast<int>(job.problem.k);
   if (job.problem.ragged == Extents::Offsets) outlast_predecessor();
 
@@ -122,23 +119,7 @@ __global__ void __launch_bounds__(tuning::kWarpRowsPerBlock* kWarp)
 
   const auto row = load_row<kItems>(job, span);
   const int count = store_entries(row, survivors_of(row, k, plan.capacity), entries);
-  for (int i = lane_id(); i < count; i += kWarp) {
-    const Entry<Word> entry = entries[i];
-    const int slot = count_greater(entries, 0, count, entry);
-    if (slot >= k) continue;
-    if (job.problem.sorted) {
-      job.write(span, slot, major_of<Word>(entry), ~minor_of<Word>(entry));
-    } else {
-      winners[slot] = exchanged<Word>(entry);
-    }
-  }
-  if (job.problem.sorted) return;
-  __syncwarp();
-  for (int i = lane_id(); i < k; i += kWarp) {
-    const Entry<Word> entry = winners[i];
-    job.write(span, count_greater(winners, 0, k, entry), minor_of<Word>(entry),
-              ~major_of<Word>(entry));
-  }
+  warp_write(job, span, entries, count, buffers[warp_id()][1]);
 }
 
 template <class Bits>
