@@ -95,15 +95,14 @@ void size_row_reduce(const Shape& shape, TopkPlan& plan) {
   // A team of `widest` threads has the whole row in flight at once.
   const int64_t widest =
       power_of_two_above(ceil_div<int64_t>(shape.vectors, tuning::kReduceVectorsInFlight));
-  const int64_t for_work = clamped<int64_t>(
-      power_of_two_above(shape.length) / tuning::kReduceKeysPerThread, kWarp, tuning::kReduceTeam);
-  plan.reduce.log_team = floor_log2(
-      is_cut ? tuning::kPartTeam : lesser(widest, greater(for_work, shape.threads_per_row)));
+  const int64_t for_work = clamped<int64_t>(widest / 2, kWarp, tuning::kReduceTeam);
+  plan.reduce.log_team =
+      floor_log2(is_cut ? tuning::part_team(shape.rows * shape.vectors)
+                        : lesser(widest, greater(for_work, shape.threads_per_row)));
 
   const int64_t tile = int64_t{tuning::kReduceVectorsInFlight} << plan.reduce.log_team;
-  const int64_t parts =
-      ceil_div(shape.multiprocessors * tuning::kPartsPerMultiprocessor, shape.rows);
-  cut_into_parts(shape, is_cut ? parts : 1, tile * shape.vector_keys, plan);
+  const int64_t blocks = shape.multiprocessors * tuning::kPartsPerMultiprocessor;
+  cut_into_parts(shape, is_cut ? ceil_div(blocks, shape.rows) : 1, tile * shape.vector_keys, plan);
 }
 
 // ---- thread and warp
@@ -254,11 +253,12 @@ void size_split(const Shape& shape, TopkPlan& plan) {
   const bool is_top = last <= greater(tuning::kLongestPlainTop, grouped_top) ||
                       last < 2 * shape.k * shape.vector_keys;
   const int64_t reread = shape.k << tree.log_group[0];
-  const int64_t for_work = greater(last, reread) / tuning::kRereadKeysPerThread;
-  const int64_t most = lesser<int64_t>(tuning::descending_threads(shape.k),
-                                       greater(shape.threads_per_row, for_work / 8));
-  const int threads = block_of(
-      greater(lesser(power_of_two_above(for_work), most), shape.k / tuning::kWinnersPerThread));
+  // A thread takes kRereadKeysPerThread keys when the card has room, and eight times that
+  // otherwise.
+  const int64_t roomy = power_of_two_above(greater(last, reread) / tuning::kRereadKeysPerThread);
+  const int64_t to_fill =
+      lesser(shape.threads_per_row, clamped<int64_t>(tuning::kDescendingThreads, roomy, 4 * roomy));
+  const int threads = block_of(std::max({to_fill, roomy / 8, shape.k / tuning::kWinnersPerThread}));
   plan.block = block_plan(shape, threads, is_top ? last : grouped_top);
   if (shape.k < tuning::kSharedMinK || reread < tuning::kSharedMinKeys) return;
 

@@ -16,10 +16,10 @@ inline constexpr int kResidentThreads = 1024;
 // ---- reduce, on contiguous rows
 
 inline constexpr int kReduceThreads = 256;
+// A thread loads this many vectors at a time, twice over; eight at once spill registers. A team has
+// at most kReduceTeam threads unless rows are few (max of 16384 x 4095 in float32 and bfloat16, and
+// of 1000 x 10000).
 inline constexpr int kReduceVectorsInFlight = 4;
-// A thread of a team takes this many keys, and a team has at most this many threads unless rows are
-// few (max of 16384 x 4095 in float32 and bfloat16, and of 1000 x 10000).
-inline constexpr int kReduceKeysPerThread = 32;
 inline constexpr int kReduceTeam = 128;
 // A row is cut into parts when a lone block, which reads 50 times slower than the card, would lose
 // more than the second launch costs, in vectors read by the card (1 x 151936; 64 x 151936
@@ -27,7 +27,10 @@ inline constexpr int kReduceTeam = 128;
 inline constexpr int kLoneBlockSlowdown = 50;
 inline constexpr int64_t kSecondLaunchVectors = 320'000;
 inline constexpr int kPartsPerMultiprocessor = 32;  // 1 x 2^26, 10 x 1000000
-inline constexpr int kPartTeam = 128;               // 1 x 151936
+// The threads for a part, by the vectors in the input (1 x 151936, 10 x 1000000, 1 x 2^26).
+constexpr int part_team(int64_t vectors) {
+  return vectors < (1 << 20) ? 128 : vectors < (1 << 23) ? 256 : 512;
+}
 
 // ---- reduce, thread and split, on strided rows
 
@@ -121,16 +124,15 @@ inline constexpr int kMaximaVectorsInFlight = 4;
 // A level of maxima longer than this gets another in scratch (1 x 2^22, k = 50; 1 x 2^27, k =
 // 1024).
 inline constexpr int64_t kLongestLastLevel = 16384;
-// The last level is the top if it is no longer than this (100 x 100000, k = 256). Otherwise the top
-// has kTopPerWinner * k maxima, and at least kShortestTop (10 x 1000000, k = 8 and 256).
-inline constexpr int64_t kLongestPlainTop = 4096;
+// The last level is the top if it is no longer than this (10 x 1000000, k = 8 and 32). Otherwise
+// the top has kTopPerWinner * k maxima, and at least kShortestTop (10 x 1000000, k = 256).
+inline constexpr int64_t kLongestPlainTop = 8192;
 inline constexpr int64_t kTopPerWinner = 4;
-inline constexpr int64_t kShortestTop = 512;
-// The most threads that descend a row (10 x 1000000, k = 8; 1 x 128256, k = 50; 100 x 100000,
-// k = 256).
-constexpr int descending_threads(int64_t k) {
-  return k <= kTightBoundMaxK ? 256 : k < 128 ? 512 : 1024;
-}
+inline constexpr int64_t kShortestTop = 2048;
+// Few rows are descended by at least this many threads each. Smaller blocks are slower even when
+// their work is small (100 x 100000, k = 8), and larger ones only pay with more (1 x 128256, k =
+// 50).
+inline constexpr int kDescendingThreads = 512;
 // Blocks share a row from this k and this many keys to reread (1 x 131072, k = 2048; 1 x 2^24,
 // k = 4096). More shares gain little on random keys and lose on ties.
 inline constexpr int kSharedMinK = 512;

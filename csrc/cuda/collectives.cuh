@@ -65,8 +65,13 @@ __device__ __forceinline__ int warp_sum(int value) {
 __device__ __forceinline__ int warp_inclusive_sum(int value) {
 #pragma unroll
   for (int offset = 1; offset < kWarp; offset *= 2) {
-    const int below = __shfl_up_sync(kAllLanes, value, offset);
-    if (lane_id() >= offset) value += below;
+    // The shuffle itself says whether there is a lane that far below.
+    asm volatile(
+        "{ .reg .s32 below; .reg .pred exists;"
+        "  shfl.sync.up.b32 below|exists, %0, %1, 0, -1;"
+        "  @exists add.s32 %0, %0, below; }"
+        : "+r"(value)
+        : "r"(offset));
   }
   return value;
 }

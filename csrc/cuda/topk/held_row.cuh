@@ -15,8 +15,9 @@ namespace selectops::cuda {
 template <class Bits>
 struct HeldRowStorage {
   uint4 vectors[kWarp];
-  Entry<Rank<Bits>> entries[kWarp * Vector<Bits>::kKeys + kWarp];  // all their keys, and the edges
-  Entry<Rank<Bits>> spare[tuning::kTightBoundMaxK];
+  // Room for all their keys, and for the edges.
+  Entry<Rank<Bits>> entries[kWarp * Vector<Bits>::kKeys + kWarp + kListPadding];
+  Entry<Rank<Bits>> spare[tuning::kTightBoundMaxK + kListPadding];
   Rank<Bits> set_maxima[kWarp];
   uint32_t first_reaching[kWarp];
   uint32_t index[kWarp];

@@ -63,40 +63,51 @@ __device__ __forceinline__ uint32_t part_length(const RowSpan& span, const Reduc
   return static_cast<uint32_t>(clamped<int64_t>(span.length - begin, 0, plan.part_length));
 }
 
+// A thread's best vector, and where it starts. Only the team's winner looks inside.
 template <class Bits>
-__device__ __forceinline__ Best<Rank<Bits>> scan_vectors(const Run<Bits>& run,
+struct BestVector {
+  Best<Rank<Bits>> best;
+  Vector<Bits> keys{};
+
+  __device__ __forceinline__ uint32_t position(const Run<Bits>& run,
+                                               const KeyOrder<Bits>& order) const {
+    if (best.position < run.body_begin || best.position >= run.body_end) return best.position;
+    int offset = Vector<Bits>::kKeys - 1;
+#pragma unroll
+    for (int i = Vector<Bits>::kKeys - 2; i >= 0; --i) {
+      if (order.rank(keys[i]) == best.rank) offset = i;
+    }
+    return best.position + offset;
+  }
+};
+
+template <class Bits>
+__device__ __forceinline__ BestVector<Bits> scan_vectors(const Run<Bits>& run,
                                                          const KeyOrder<Bits>& order,
                                                          uint32_t first, uint32_t step) {
   constexpr int kBatch = tuning::kReduceVectorsInFlight;
   const uint32_t count = run.vectors();
-  Best<Rank<Bits>> best;
-  if (first >= count) return best;
+  BestVector<Bits> own;
+  if (first >= count) return own;
 
-  Vector<Bits> holder{};
   for (uint32_t base = first; base < count; base += kBatch * step) {
+    // The last vector stands in for those past it.
     Vector<Bits> vectors[kBatch];
-    uint32_t index[kBatch];
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      index[i] = lesser(base + i * step, count - 1);
-      vectors[i] = Vector<Bits>::load(run.body(), index[i]);
+      vectors[i] = Vector<Bits>::load(run.body(), lesser(base + i * step, count - 1));
     }
     Rank<Bits> ranks[kBatch];
     best_ranks(vectors, order, ranks);
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      if (ranks[i] > best.rank || (i == 0 && base == first)) {
-        best = {ranks[i], index[i]};
-        holder = vectors[i];
+      if (ranks[i] > own.best.rank || (i == 0 && base == first)) {
+        own = {{ranks[i], base + i * step}, vectors[i]};
       }
     }
   }
-  int offset = Vector<Bits>::kKeys - 1;
-#pragma unroll
-  for (int i = Vector<Bits>::kKeys - 2; i >= 0; --i) {
-    if (order.rank(holder[i]) == best.rank) offset = i;
-  }
-  return {best.rank, run.body_begin + best.position * Vector<Bits>::kKeys + offset};
+  own.best.position = run.body_begin + lesser(own.best.position, count - 1) * Vector<Bits>::kKeys;
+  return own;
 }
 
 template <class Bits>
@@ -115,18 +126,20 @@ __global__ void __launch_bounds__(1024)
 
   // Loaded first and used last, so that it is in flight together with the body.
   Bits edge_key = member.index < run.edges() ? run.data[run.edge_position(member.index)] : 0;
-  auto best = scan_vectors(run, job.order, member.index, team);
+  auto own = scan_vectors(run, job.order, member.index, team);
+#pragma unroll 1
   for (int edge = member.index; edge < run.edges(); edge += team) {
     if (edge >= team) edge_key = run.data[run.edge_position(edge)];
-    best.consider(job.order.rank(edge_key), run.edge_position(edge));
+    own.best.consider(job.order.rank(edge_key), run.edge_position(edge));
   }
-  best = team_best(best, team);
 
-  if (!member.writes || member.index != 0) return;
+  // Several threads may hold the last vector, or nothing. They would all write the same.
+  if (team_best(own.best, team).position != own.best.position || !member.writes) return;
+  const uint32_t position = own.position(run, job.order);
   if (plan.parts > 1) {
-    results[member.team] = {best.rank, begin + best.position};
+    results[member.team] = {own.best.rank, begin + position};
   } else {
-    job.write(span, 0, best.rank, best.position);
+    job.write(span, 0, own.best.rank, position);
   }
 }
 

@@ -106,20 +106,23 @@ template <class Bits, int kItems>
 __global__ void __launch_bounds__(tuning::kWarpRowsPerBlock* kWarp)
     warp_topk(const __grid_constant__ Job<Bits> job, const WarpPlan plan) {
   using Word = Rank<Bits>;
-  __shared__ Entry<Word> buffers[tuning::kWarpRowsPerBlock][2][tuning::kWarpCapacity];
-  Entry<Word>* entries = buffers[warp_id()][0];
+  constexpr int kRoom = tuning::kWarpCapacity + kListPadding;
+  __shared__ __align__(16) Entry<Word> buffers[tuning::kWarpRowsPerBlock][2][kRoom];
+  // The shuffle tells the compiler that all that follows from it is the same in every lane.
+  const int warp = __shfl_sync(kAllLanes, warp_id(), 0);
+  Entry<Word>* entries = buffers[warp][0];
 
   const auto k = static_cast<int>(job.problem.k);
   if (job.problem.ragged == Extents::Offsets) outlast_predecessor();
 
-  const int64_t index = int64_t{blockIdx.x} * tuning::kWarpRowsPerBlock + warp_id();
+  const int64_t index = int64_t{blockIdx.x} * tuning::kWarpRowsPerBlock + warp;
   if (index >= job.problem.rows) return;
   const RowSpan span = job.problem.locate(index);
   if (span.length > kItems * kWarp) return;  // a segment that blocks take
 
   const auto row = load_row<kItems>(job, span);
   const int count = store_entries(row, survivors_of(row, k, plan.capacity), entries);
-  warp_write(job, span, entries, count, buffers[warp_id()][1]);
+  warp_write(job, span, entries, count, buffers[warp][1]);
 }
 
 template <class Bits>
