@@ -20,15 +20,18 @@ def _is_transformed() -> bool:
     """
     if forward_ad._current_level >= 0:
         return True
-    if isinstance(peek_interpreter_stack(), CInterpreter):  # a test that Dynamo folds away
-        return True
     if torch.compiler.is_dynamo_compiling():
+        if isinstance(peek_interpreter_stack(), CInterpreter):  # a test that Dynamo folds away
+            return True
         # torch.compile recompiles when `requires_grad` changes, so only export counts. Older
         # versions of Dynamo take is_exporting() to be true for both, but have a flag that is right.
         return bool(getattr(torch.compiler, "_is_exporting_flag", torch.compiler.is_exporting()))
+    if peek_interpreter_stack() is not None:
+        return True
     if torch._C._is_tracing() or torch.compiler.is_exporting():
         return True
-    return torch._C._get_dispatch_mode(_MAKE_FX_MODE) is not None
+    has_modes = torch._C._len_torch_dispatch_stack() > 0  # a third of the cost of asking for one
+    return has_modes and torch._C._get_dispatch_mode(_MAKE_FX_MODE) is not None
 
 
 def may_need_gradient(input: Tensor) -> bool:

@@ -62,9 +62,13 @@ def topk(
         ValuesIndices(values=tensor([7., 7., 3.]), indices=tensor([1, 3, 2]))
     """
     if not may_need_gradient(input):
-        values, indices = torch.ops.selectops.topk(
-            input, k, dim, largest, sorted, lengths, ids, index_dtype, algorithm
-        )
+        # Each argument passed costs host time, so the four that are rarely given are left out.
+        if lengths is None and ids is None and index_dtype is None and algorithm is None:
+            values, indices = torch.ops.selectops.topk(input, k, dim, largest, sorted)
+        else:
+            values, indices = torch.ops.selectops.topk(
+                input, k, dim, largest, sorted, lengths, ids, index_dtype, algorithm
+            )
         return ValuesIndices(values, indices)
 
     padded = lengths is not None
