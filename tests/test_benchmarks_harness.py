@@ -142,7 +142,7 @@ BAD_FILES = {
     "missing.pt": (lambda path: None, "no such file"),
     "folder.pt": (lambda path: path.mkdir(), "is not a file"),
     "x.csv": (lambda path: path.write_text("1,2"), "must end in one of .pt"),
-    "empty.pt": (lambda path: path.touch(), "empty or cut short"),
+    "empty.pt": (lambda path: path.touch(), "the file is empty"),
     "text.npy": (lambda path: path.write_text("1,2\n" * 9), "not a readable .npy file"),
     "text.safetensors": (lambda path: path.write_text("1,2"), "not a readable .safetensors file"),
     "object.pt": (partial(torch.save, Fraction(1, 3)), "only tensors, lists and dicts"),

@@ -5,7 +5,7 @@ from math import inf, nan
 
 import pytest
 import torch
-from support.calls import each_call
+from support.calls import each_call, needs_torchscript
 from support.checker import assert_same, moved, ops
 from support.data import offsets_of, sample
 from support.dtypes import FLOATS, short_name
@@ -143,7 +143,7 @@ class Model(torch.nn.Module):
 @pytest.mark.graphs
 @each_pair
 @pytest.mark.filterwarnings("ignore:torch.tensor results are registered as constants")
-@pytest.mark.parametrize("how", ["trace", "export"])
+@pytest.mark.parametrize("how", [pytest.param("trace", marks=needs_torchscript), "export"])
 def test_a_model_recorded_on_no_grad_examples_still_learns(device, ours, native, how):
     example, x = keys(device), keys(device, seed=1)
     with torch.no_grad():
@@ -163,6 +163,7 @@ def test_compiled_gradients_equal_torchs(ours, native):
 
 
 @pytest.mark.graphs
+@needs_torchscript
 def test_scripted_gradients_equal_torchs(device):
     scripted, x = torch.jit.script(so.topk), keys(device)
     expected = gradient(lambda x: x.topk(3).values, x)

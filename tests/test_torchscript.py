@@ -6,13 +6,13 @@ import io
 import pytest
 import torch
 from support import reference
-from support.calls import each_call
+from support.calls import each_call, needs_torchscript
 from support.checker import assert_same, moved
 from support.data import sample
 
 import torch_selectops
 
-pytestmark = pytest.mark.graphs
+pytestmark = [pytest.mark.graphs, needs_torchscript]
 
 
 def reloaded(function):

@@ -20,12 +20,14 @@ def load_tensor(path: Path, name: str | None = None) -> Tensor:
     suffix = path.suffix.lower()
     if suffix not in _READERS:
         raise UsageError(f"{path}: the name must end in one of {', '.join(_READERS)}")
+    if path.stat().st_size == 0:
+        raise UsageError(f"{path}: the file is empty")
     try:
         tensors = dict(_named_tensors(_READERS[suffix](path), ""))
     except ImportError as error:
         raise UsageError(f"{path}: reading it needs `pip install {error.name}`") from error
     except Exception as error:  # each reader has its own, undocumented, ways to fail
-        reason = str(error).partition("\n")[0] or "it is empty or cut short"
+        reason = str(error).partition("\n")[0] or "it is cut short"
         raise UsageError(f"{path}: not a readable {suffix} file: {reason}") from error
     return _checked(path, _chosen(path, tensors, name))
 

@@ -49,3 +49,8 @@ CALLS = _calls()
 OP_NAMES = sorted({call.name for call in CALLS.values()})
 
 each_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+
+
+needs_torchscript = pytest.mark.skipif(
+    not hasattr(torch.jit, "script"), reason="this torch has no TorchScript"
+)
