@@ -31,26 +31,37 @@ def require(
     torch._check_with(error, condition, lambda: f"selectops::{op}: {message()}")
 
 
-def _check_strided(op: str, name: str, tensor: Tensor) -> None:
+def require_equal_sizes(
+    op: str, sizes: Sequence[int], wanted: Sequence[int], message: Callable[[], str]
+) -> None:
+    require(op, len(sizes) == len(wanted), message)
+    for size, other in zip(sizes, wanted, strict=True):
+        require(op, size == other, message)
+
+
+def check_strided(op: str, name: str, tensor: Tensor) -> None:
     if tensor.layout != torch.strided:
         fail(op, f"{name} has layout {short_name(tensor.layout)}, but must be strided")
 
 
+def check_same_device(op: str, name: str, tensor: Tensor, other_name: str, other: Tensor) -> None:
+    if tensor.device != other.device:
+        allowed = f"{other_name}'s device, {other.device}"
+        fail(op, f"{name} is on device {tensor.device}, but must be on {allowed}")
+
+
 def check_keys(op: str, name: str, keys: Tensor) -> None:
-    _check_strided(op, name, keys)
+    check_strided(op, name, keys)
     if keys.dtype not in KEY_DTYPES:
         allowed = ", ".join(map(short_name, KEY_DTYPES))
         fail(op, f"{name} has dtype {short_name(keys.dtype)}, but must have one of {allowed}")
 
 
 def check_index_tensor(op: str, name: str, tensor: Tensor, self: Tensor) -> None:
-    _check_strided(op, name, tensor)
+    check_strided(op, name, tensor)
     if tensor.dtype not in INDEX_DTYPES:
         fail(op, f"{name} has dtype {short_name(tensor.dtype)}, but must be int32 or int64")
-    if tensor.device != self.device:
-        fail(
-            op, f"{name} is on device {tensor.device}, but must be on self's device, {self.device}"
-        )
+    check_same_device(op, name, tensor, "self", self)
 
 
 def check_shape(op: str, name: str, tensor: Tensor, shape: Sequence[int], meaning: str) -> None:
@@ -58,9 +69,7 @@ def check_shape(op: str, name: str, tensor: Tensor, shape: Sequence[int], meanin
         actual = list(tensor.shape)
         return f"{name} has shape {actual}, but must have shape {list(shape)}, {meaning}"
 
-    require(op, tensor.dim() == len(shape), message)
-    for size, wanted in zip(tensor.shape, shape, strict=True):
-        require(op, size == wanted, message)
+    require_equal_sizes(op, tensor.shape, shape, message)
 
 
 def check_broadcasts_to(op: str, name: str, tensor: Tensor, self: Tensor) -> None:

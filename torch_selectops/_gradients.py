@@ -34,6 +34,10 @@ def _is_transformed() -> bool:
     return has_modes and torch._C._get_dispatch_mode(_MAKE_FX_MODE) is not None
 
 
+def _has_differentiable_dtype(inputs: list[Tensor]) -> bool:
+    return any(input.is_floating_point() or input.is_complex() for input in inputs)
+
+
 def may_need_gradient(input: Tensor) -> bool:
     if input.requires_grad and torch.is_grad_enabled():
         return True
@@ -43,8 +47,20 @@ def may_need_gradient(input: Tensor) -> bool:
         return _is_transformed() and input.is_floating_point()
 
 
+def any_may_need_gradient(inputs: list[Tensor]) -> bool:
+    """As `may_need_gradient` of each, complex ones too, at little more than the cost of one."""
+    for input in inputs:
+        if input.requires_grad and torch.is_grad_enabled():
+            return True
+    if torch.jit.is_scripting():
+        return False
+    else:
+        return _is_transformed() and _has_differentiable_dtype(inputs)
+
+
 def _gather_by_indexing(source: Tensor, dim: int, positions: Tensor) -> Tensor:
-    dims = source.dim()
+    """Dims of `source` past those of `positions` move whole."""
+    dims = positions.dim()
     index: list[Tensor | None] = []
     for axis in range(dims):
         if axis == dim % dims:
@@ -63,6 +79,15 @@ def gather(source: Tensor, dim: int, positions: Tensor) -> Tensor:
     if source.is_cpu and source.dtype in (torch.float16, torch.bfloat16):
         return _gather_by_indexing(source, dim, positions)
     return source.gather(dim, positions.long())
+
+
+def gather_records(source: Tensor, positions: Tensor) -> Tensor:
+    """Gathers along the last dim of `positions`. Any further dims of `source` move whole."""
+    dim = positions.dim() - 1
+    # `Tensor.gather` lacks the 8-bit floats and complex32.
+    if source.dim() > positions.dim() or source.element_size() < (8 if source.is_complex() else 2):
+        return _gather_by_indexing(source, dim, positions)
+    return gather(source, dim, positions)
 
 
 @torch.jit.script_if_tracing

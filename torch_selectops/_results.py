@@ -1,6 +1,6 @@
 """The named tuples that the functions return."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
@@ -10,3 +10,26 @@ class ValuesIndices(NamedTuple):
 
     values: Tensor
     indices: Tensor
+
+
+class KeysIndices(NamedTuple):
+    """Merged keys, and their positions in ``cat([a, b], -1)``. Both have the same shape."""
+
+    keys: Tensor
+    indices: Tensor
+
+
+class KeysValues(NamedTuple):
+    """Merged keys, and one merged tensor for each pair of value tensors."""
+
+    keys: Tensor
+    values: list[Tensor]
+
+
+class LowHigh(NamedTuple):
+    """The two parts of a merge. The values have the structure of those that were given."""
+
+    low_keys: Tensor
+    low_values: Any
+    high_keys: Tensor
+    high_values: Any

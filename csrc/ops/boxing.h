@@ -14,6 +14,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "ops/tensor.h"
 
@@ -40,6 +41,39 @@ class String {
   };
 
   std::unique_ptr<StringOpaque, Deleter> handle_;
+};
+
+struct ListDeleter {
+  void operator()(StableListHandle handle) const { torch_delete_list(handle); }
+};
+
+// Owns a list, but not its items.
+using List = std::unique_ptr<StableListOpaque, ListDeleter>;
+
+// A `Tensor[]` argument.
+class TensorList {
+ public:
+  explicit TensorList(StableListHandle handle) {
+    const List list(handle);
+    size_t size = 0;
+    check_status(torch_list_size(handle, &size), "read a list");
+    tensors_.reserve(size);
+    for (size_t i = 0; i < size; ++i) {
+      StableIValue item = 0;
+      check_status(torch_list_get_item(handle, i, &item), "read a list");
+      tensors_.emplace_back(torch::stable::detail::to<AtenTensorHandle>(item));
+    }
+  }
+
+  std::vector<TensorView> view() const {
+    std::vector<TensorView> views;
+    views.reserve(tensors_.size());
+    for (const Tensor& tensor : tensors_) views.push_back(tensor.view());
+    return views;
+  }
+
+ private:
+  std::vector<Tensor> tensors_;
 };
 
 // A `ScalarType` argument.
@@ -72,6 +106,10 @@ struct Raw<Tensor> {
   using Type = AtenTensorHandle;
 };
 template <>
+struct Raw<TensorList> {
+  using Type = StableListHandle;
+};
+template <>
 struct Raw<String> {
   using Type = StringHandle;
 };
@@ -93,9 +131,22 @@ inline void box(Tensor result, StableIValue* stack) {
   stack[0] = torch::stable::detail::from(result.release());
 }
 
-inline void box(TensorPair results, StableIValue* stack) {
-  box(std::move(results.first), stack);
+inline void box(std::vector<Tensor> results, StableIValue* stack) {
+  StableListHandle handle = nullptr;
+  check_status(torch_new_list_reserve_size(results.size(), &handle), "make a list");
+  List list(handle);
+  for (Tensor& result : results) {
+    check_status(torch_list_push_back(handle, torch::stable::detail::from(result.release())),
+                 "make a list");
+  }
+  stack[0] = torch::stable::detail::from(list.release());
+}
+
+// Only boxing a list can fail, so the second goes first.
+template <class Second>
+void box(std::pair<Tensor, Second> results, StableIValue* stack) {
   box(std::move(results.second), stack + 1);
+  box(std::move(results.first), stack);
 }
 
 template <class Result, class... Parameters, size_t... Index>

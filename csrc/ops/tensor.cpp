@@ -2,8 +2,10 @@
 
 #include <torch/headeronly/core/ScalarType.h>
 
+#include <algorithm>
 #include <array>
 #include <iterator>
+#include <limits>
 #include <stdexcept>
 
 #include "ops/checks/checks.h"
@@ -64,9 +66,17 @@ int32_t code_of(DType dtype) {
   return kKeyCodes[static_cast<size_t>(dtype)];
 }
 
-// torch copies a bool as 0 or 1, and values must keep their bits.
-DType copied_as(DType dtype) {
-  return dtype == DType::Bool ? DType::UInt8 : dtype;
+// The widest integer that divides an element.
+DType word_of(const ElementType& type) {
+  if (type.width % 8 == 0) return DType::Int64;
+  if (type.width % 4 == 0) return DType::Int32;
+  return type.width % 2 == 0 ? DType::Int16 : DType::UInt8;
+}
+
+bool is_quantized(torch::headeronly::ScalarType type) {
+  using Type = torch::headeronly::ScalarType;
+  return type == Type::QInt8 || type == Type::QUInt8 || type == Type::QInt32 ||
+         type == Type::QUInt4x2 || type == Type::QUInt2x4;
 }
 
 }  // namespace
@@ -79,10 +89,12 @@ void check_status(AOTITorchError status, const char* action) {
 
 ElementType element_type(int32_t code) {
   for (size_t i = 0; i < kKeyCodes.size(); ++i) {
-    if (kKeyCodes[i] == code) return {kDTypes[i].name, static_cast<DType>(i)};
+    if (kKeyCodes[i] == code)
+      return {kDTypes[i].name, static_cast<DType>(i), code, kDTypes[i].width};
   }
-  const char* cpp_name = toString(static_cast<torch::headeronly::ScalarType>(code));
-  return {name_of(code, kOtherTypes, cpp_name), std::nullopt};
+  const auto type = static_cast<torch::headeronly::ScalarType>(code);
+  return {name_of(code, kOtherTypes, toString(type)), std::nullopt, code,
+          static_cast<int32_t>(aoti_torch_dtype_element_size(code)), is_quantized(type)};
 }
 
 TensorView Tensor::view() const {
@@ -118,34 +130,51 @@ void* Tensor::mutable_data() const {
   return data;
 }
 
-Tensor Allocator::empty(const Shape& shape, DType dtype) const {
+Tensor Allocator::allocate(const Shape& shape, int32_t code, int64_t width) const {
   const Shape strides = shape.contiguous_strides();
   AtenTensorHandle handle = nullptr;
-  if (aoti_torch_empty_strided(shape.dims(), shape.data(), strides.data(), code_of(dtype),
-                               device_type_, device_index_, &handle) != AOTI_TORCH_SUCCESS) {
+  if (aoti_torch_empty_strided(shape.dims(), shape.data(), strides.data(), code, device_type_,
+                               device_index_, &handle) != AOTI_TORCH_SUCCESS) {
     const int64_t elements = shape.dims() == 0 ? 1 : shape[0] * strides[0];
-    fail(op_, diagnose_(elements * info(dtype).width, device_index_));
+    const int64_t most = std::numeric_limits<int64_t>::max() / width;
+    fail(op_, diagnose_(std::min(elements, most) * width, device_index_));
   }
   return Tensor(handle);
 }
 
-TensorView Allocator::contiguous(const TensorView& tensor, const Shape& shape) {
-  constexpr const char* kAction = "copy a tensor";
-  check_output_size(op_, shape);
-  const DType dtype = copied_as(check_keys(op_, "self", tensor));
-  const Tensor& copy = copies_.emplace_back(empty(shape, dtype));
-  TensorView view = copy.view();
-  view.type = tensor.type;
-  if (view.numel() == 0) return view;
+Tensor Allocator::empty(const Shape& shape, DType dtype) const {
+  return allocate(shape, code_of(dtype), info(dtype).width);
+}
 
+Tensor Allocator::empty(const Shape& shape, const ElementType& type) const {
+  return allocate(shape, type.code, type.width);
+}
+
+// The same memory as integers, with a last dim for the words of an element. torch copies integers
+// bit for bit, whereas it turns a bool into 0 or 1 and cannot copy some dtypes at all.
+Tensor Allocator::as_words(const TensorView& tensor) const {
+  const DType word = word_of(tensor.type);
+  const int64_t words = tensor.type.width / info(word).width;
+  Shape sizes = shape_of(tensor);
+  Shape strides;
+  for (int64_t dim = 0; dim < tensor.dims; ++dim) strides.push_back(tensor.strides[dim] * words);
+  sizes.push_back(words);
+  strides.push_back(1);
   AtenTensorHandle handle = nullptr;
-  check_status(aoti_torch_create_tensor_from_blob(const_cast<void*>(tensor.data), tensor.dims,
-                                                  tensor.sizes, tensor.strides, 0, code_of(dtype),
+  check_status(aoti_torch_create_tensor_from_blob(const_cast<void*>(tensor.data), sizes.dims(),
+                                                  sizes.data(), strides.data(), 0, code_of(word),
                                                   device_type_, device_index_, &handle),
-               kAction);
-  const Tensor source(handle);
-  check_status(aoti_torch_copy_(copy.get(), source.get(), /*non_blocking=*/1), kAction);
-  return view;
+               "copy a tensor");
+  return Tensor(handle);
+}
+
+TensorView Allocator::contiguous(const TensorView& tensor, const Shape& shape) {
+  check_output_size(op_, shape);
+  const TensorView copy = copies_.emplace_back(empty(shape, tensor.type)).view();
+  if (copy.numel() == 0) return copy;
+  check_status(aoti_torch_copy_(as_words(copy).get(), as_words(tensor).get(), /*non_blocking=*/1),
+               "copy a tensor");
+  return copy;
 }
 
 }  // namespace selectops::ops

@@ -49,11 +49,15 @@ class Allocator final : public Copier {
       : op_(op), device_type_(device_type), device_index_(device_index), diagnose_(diagnose) {}
 
   Tensor empty(const Shape& shape, DType dtype) const;
+  Tensor empty(const Shape& shape, const ElementType& type) const;
   Tensor bytes(int64_t count) const { return empty(Shape(&count, 1), DType::UInt8); }
 
   TensorView contiguous(const TensorView& tensor, const Shape& shape) override;
 
  private:
+  Tensor allocate(const Shape& shape, int32_t code, int64_t width) const;
+  Tensor as_words(const TensorView& tensor) const;
+
   const char* op_;
   int32_t device_type_;
   int32_t device_index_;

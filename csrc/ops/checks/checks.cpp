@@ -1,23 +1,12 @@
 #include "ops/checks/checks.h"
 
-#include <cstring>
 #include <string>
 
 namespace selectops::ops {
 namespace {
 
-void check_strided(const char* op, const char* name, const TensorView& tensor) {
-  if (tensor.other_layout != nullptr) {
-    fail(op, name, " has layout ", tensor.other_layout, ", but must be strided");
-  }
-}
-
 bool is_index_type(const ElementType& type) {
   return type.key == DType::Int32 || type.key == DType::Int64;
-}
-
-bool same_device(const Device& a, const Device& b) {
-  return a.index == b.index && std::strcmp(a.type, b.type) == 0;
 }
 
 }  // namespace
@@ -51,10 +40,7 @@ void check_index_tensor(const char* op, const char* name, const TensorView& tens
   if (!is_index_type(tensor.type)) {
     fail(op, name, " has dtype ", tensor.type.name, ", but must be int32 or int64");
   }
-  if (!same_device(tensor.device, self.device)) {
-    fail(op, name, " is on device ", tensor.device, ", but must be on self's device, ",
-         self.device);
-  }
+  check_same_device(op, name, tensor, "self", self);
 }
 
 void check_shape(const char* op, const char* name, const TensorView& tensor, const Shape& shape,

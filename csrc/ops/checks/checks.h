@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <ostream>
 #include <sstream>
@@ -26,6 +27,24 @@ template <class Error = std::runtime_error, class... Parts>
   message << "selectops::" << op << ": ";
   (message << ... << parts);
   throw Error(message.str());
+}
+
+// A `Name` is anything that prints.
+template <class Name>
+void check_strided(const char* op, const Name& name, const TensorView& tensor) {
+  if (tensor.other_layout != nullptr) {
+    fail(op, name, " has layout ", tensor.other_layout, ", but must be strided");
+  }
+}
+
+template <class Name>
+void check_same_device(const char* op, const Name& name, const TensorView& tensor,
+                       const char* other_name, const TensorView& other) {
+  const Device& device = tensor.device;
+  if (device.index != other.device.index || std::strcmp(device.type, other.device.type) != 0) {
+    fail(op, name, " is on device ", device, ", but must be on ", other_name, "'s device, ",
+         other.device);
+  }
 }
 
 // A strided tensor of a key dtype, which is returned.

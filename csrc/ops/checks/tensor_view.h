@@ -15,6 +15,11 @@ namespace selectops::ops {
 struct ElementType {
   const char* name = "";
   std::optional<DType> key;  // empty when it cannot be a key
+
+  // Known to the ops, but not to `explain`.
+  int32_t code = -1;  // torch's
+  int32_t width = 0;  // bytes
+  bool is_quantized = false;
 };
 
 struct Device {

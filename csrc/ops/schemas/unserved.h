@@ -13,19 +13,23 @@
 
 namespace selectops::ops {
 
+[[noreturn]] inline void refuse_device(const char* op, const char* name, const Device& device) {
+  if (std::string_view(device.type) == "cuda") {
+    fail(op, name, " is on device ", device,
+         ", but this is a CPU-only build of torch_selectops: no CUDA kernels are loaded. Install "
+         "the CUDA Toolkit, put nvcc on PATH or set CUDA_HOME, unset SELECTOPS_CPU_ONLY and "
+         "reinstall with `pip install --force-reinstall --no-deps --no-cache-dir .`, or move the "
+         "tensor to the CPU");
+  }
+  fail(op, name, " is on device ", device, ", but must be on a CPU or a CUDA device");
+}
+
 struct Unserved {
   enum class Algorithm : uint8_t {};
   static constexpr std::array<std::string_view, 0> kAlgorithmNames{};
 
   [[noreturn]] static Allocator allocator(const char* op, const Device& device) {
-    if (std::string_view(device.type) == "cuda") {
-      fail(op, "self is on device ", device,
-           ", but this is a CPU-only build of torch_selectops: no CUDA kernels are loaded. Install "
-           "the CUDA Toolkit, put nvcc on PATH or set CUDA_HOME, unset SELECTOPS_CPU_ONLY and "
-           "reinstall with `pip install --force-reinstall --no-deps --no-cache-dir .`, or move the "
-           "tensor to the CPU");
-    }
-    fail(op, "self is on device ", device, ", but must be on a CPU or a CUDA device");
+    refuse_device(op, "self", device);
   }
 
   template <class... Arguments>
