@@ -1,11 +1,15 @@
 """Devices, markers and process-wide settings for the whole suite."""
 
+import fcntl
 import os
 
 import pytest
 import torch
 from hypothesis import HealthCheck, Phase, settings
 
+import torch_selectops
+
+GIGABYTE = 2**30
 IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 CUDA = pytest.param("cuda", marks=NEEDS_GPU)
@@ -27,6 +31,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "huge: too large for a sanitizer; most cross 2^31 or 2^32")
     config.addinivalue_line("markers", "graphs: uses torch.compile, export, opcheck or TorchScript")
     config.addinivalue_line("filterwarnings", "ignore:`torch.jit.*deprecated")
+    config.addinivalue_line("filterwarnings", "ignore:ComplexHalf support is experimental")
     # Waking threads costs more than most tests' work. Those that are about threads ask for them.
     torch.set_num_threads(1)
 
@@ -37,6 +42,37 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("device", ["cpu", CUDA])
     if "gpu" in metafunc.fixturenames:
         metafunc.parametrize("gpu", [CUDA])
+
+
+@pytest.fixture
+def zeros(gpu, tmp_path_factory):
+    """Makes a large tensor. Parallel workers take turns, so that they fit on one card."""
+
+    def make(shape, dtype, spare=1):
+        needed = torch.Size(shape).numel() * dtype.itemsize + spare * GIGABYTE
+        if torch.cuda.mem_get_info()[0] < needed:
+            pytest.skip(f"needs {needed / GIGABYTE:.0f} GB of free GPU memory")
+        return torch.zeros(shape, dtype=dtype, device=gpu)
+
+    with open(tmp_path_factory.getbasetemp().parent / "selectops-huge.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        torch.cuda.empty_cache()
+        yield make
+        torch.cuda.empty_cache()
+
+
+@pytest.fixture(params=[torch.ops.selectops, torch_selectops], ids=["op", "function"])
+def rejects(request):
+    """Requires an error whose message has the op's name and every word of `saying`."""
+
+    def assert_rejects(name, *args, saying, error=RuntimeError, **options):
+        with pytest.raises(error) as caught:
+            getattr(request.param, name)(*args, **options)
+        message = str(caught.value).lower()
+        missing = [word for word in (name, *saying) if str(word).lower() not in message]
+        assert not missing, f"{missing} not in: {caught.value}"
+
+    return assert_rejects
 
 
 @pytest.hookimpl(tryfirst=True)

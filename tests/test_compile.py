@@ -5,7 +5,7 @@ import torch
 from support import reference
 from support.calls import each_call
 from support.checker import assert_same, moved
-from support.data import offsets_of, ragged_lengths, sample
+from support.data import offsets_of, ragged_lengths, sample, sorted_pair, values_for
 
 import torch_selectops
 
@@ -62,6 +62,22 @@ def test_reductions_with_dynamic_shapes(device):
     check_with_one_graph(device, lambda lib, x: (lib.max(x.T, 0), lib.argmin(x)), cases)
 
 
+def test_merge_with_dynamic_lengths_and_a_limit_on_either_side_of_their_sum(device):
+    shapes = {(3, 9, 14): 7, (5, 40, 6): 99, (2, 300, 500): 800}
+    cases = [(*sorted_pair("few_distinct", shape), limit) for shape, limit in shapes.items()]
+    check_with_one_graph(
+        device, lambda lib, a, b, limit: lib.merge_with_indices(a, b, limit=limit), cases
+    )
+
+
+def test_merge_by_key_with_a_limit_from_a_dynamic_shape(device):
+    pairs = [sorted_pair("few_distinct", shape) for shape in ((3, 9, 14), (5, 40, 7))]
+    cases = [(a, b, *values_for(a, b, (torch.int16, 4), (torch.int64,))) for a, b in pairs]
+    check_with_one_graph(
+        device, lambda lib, a, *rest: lib.merge_by_key(a, *rest, limit=a.shape[1]), cases
+    )
+
+
 def test_compiled_inference_is_the_op_alone():
     targets = []
 
@@ -97,3 +113,24 @@ def test_an_exported_module_takes_other_shapes(device, strict):
     program = torch.export.export(Sampler(), (example,), dynamic_shapes=(dims,), strict=strict)
     x = sample("few_distinct", (6, 500))
     assert_same(program.module()(x.to(device)), (reference.topk(x, 4), reference.argmax(x, 1)))
+
+
+class Merger(torch.nn.Module):
+    def forward(self, a, b, a_ids, b_ids):
+        return tuple(torch_selectops.merge_by_key(a, b, [a_ids], [b_ids], limit=30))
+
+
+@pytest.mark.parametrize("strict", [False, True], ids=["nonstrict", "strict"])
+def test_an_exported_merge_takes_lengths_on_either_side_of_its_limit(device, strict):
+    def arguments(*shape):
+        a, b = sorted_pair("few_distinct", shape)
+        (a_ids,), (b_ids,) = values_for(a, b, (torch.int64,))
+        return a, b, a_ids, b_ids
+
+    rows, n, m = torch.export.dims("rows", "n", "m", max=9999)
+    dims = [{0: rows, 1: n}, {0: rows, 1: m}] * 2
+    example = tuple(x.clone().to(device) for x in arguments(3, 9, 14))
+    program = torch.export.export(Merger(), example, dynamic_shapes=dims, strict=strict)
+    for a, b, a_ids, b_ids in (arguments(2, 5, 4), arguments(6, 300, 41)):
+        expected = reference.merge_by_key(a, b, [a_ids], [b_ids], limit=30)
+        assert_same(program.module()(*moved((a, b, a_ids, b_ids), device)), expected)

@@ -2,8 +2,8 @@
 
 import pytest
 import torch
-from support.checker import check, check_variants
-from support.data import offsets_of, sample
+from support.checker import check, check_merges, check_variants
+from support.data import offsets_of, sample, sorted_pair
 from support.plans import explain
 
 
@@ -41,3 +41,10 @@ def test_threads_share_segments(sizes):
     x = sample("few_distinct", (sum(sizes),), torch.int16)
     for k in (1, 30):
         check("cpu", "segment_topk", x, offsets_of(sizes), k)
+
+
+@pytest.mark.parametrize("shape", [(120001, 80002), (3, 70001, 9), (9001, 13, 8)], ids=str)
+def test_threads_share_the_rows_and_parts_of_a_merge(shape):
+    check_merges("cpu", *sorted_pair("random", shape), tiles=(None, 512))
+    a, b = sorted_pair("specials", shape, torch.float16, descending=True)
+    check_merges("cpu", a, b, True, limit=sum(shape[-2:]) - 3, tiles=(None,))

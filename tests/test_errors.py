@@ -3,24 +3,14 @@
 import pytest
 import torch
 from support.calls import OP_NAMES
-from support.checker import REDUCTIONS, TOPK_OPS, ops
+from support.checker import MERGE_OPS, REDUCTIONS, TOPK_OPS
 
 import torch_selectops
 
+WITHOUT_INDICES = ("topk_values", "amax", "amin", "merge", "merge_by_key")
+
 each_topk = pytest.mark.parametrize("name", TOPK_OPS)
 each_indexed_topk = pytest.mark.parametrize("name", ["topk", "argtopk"])
-
-
-@pytest.fixture(params=[ops, torch_selectops], ids=["op", "function"])
-def rejects(request):
-    def assert_rejects(name, *args, saying, error=RuntimeError, **options):
-        with pytest.raises(error) as caught:
-            getattr(request.param, name)(*args, **options)
-        message = str(caught.value).lower()
-        missing = [word for word in (name, *saying) if str(word).lower() not in message]
-        assert not missing, f"{missing} not in: {caught.value}"
-
-    return assert_rejects
 
 
 def empty(device, *shape, dtype=torch.float32):
@@ -35,6 +25,8 @@ def arguments(name, x):
     """The required arguments of an op, along the last dim."""
     if name == "segment_topk":
         return x, integers(x.device, 2), 1
+    if name in MERGE_OPS:
+        return (x, x[:0], [], []) if name == "merge_by_key" else (x, x[:0])
     return x, (1 if name in TOPK_OPS else -1)
 
 
@@ -73,7 +65,7 @@ def test_keys_with_no_order_or_no_kernel(device, rejects, name):
         rejects(name, *arguments(name, empty(device, 8, dtype=dtype)), saying=["dtype", word])
 
 
-@pytest.mark.parametrize("name", [n for n in OP_NAMES if n not in ("topk_values", "amax", "amin")])
+@pytest.mark.parametrize("name", [name for name in OP_NAMES if name not in WITHOUT_INDICES])
 def test_index_dtype_is_int32_or_int64_and_holds_every_position(device, rejects, name):
     args = arguments(name, empty(device, 8))
     rejects(name, *args, index_dtype=torch.int16, saying=["index_dtype", "int16", "int32", "int64"])

@@ -6,7 +6,7 @@ from math import inf, nan
 import pytest
 import torch
 from support.calls import each_call, needs_torchscript
-from support.checker import assert_same, moved, ops
+from support.checker import assert_same, moved, needing_gradients, ops
 from support.data import offsets_of, sample
 from support.dtypes import FLOATS, short_name
 from torch.autograd import forward_ad
@@ -31,6 +31,37 @@ def our_topk_with_ids(x):
     return so.topk(x, 2, ids=torch.arange(7, device=x.device) + 100).values
 
 
+def sorted_parts(x, descending=False):
+    parts = x[..., :4], x[..., 4:]
+    return [part.sort(stable=True, descending=descending).values for part in parts]
+
+
+def our_merge_by_key(x):
+    a, b = sorted_parts(x)
+    keys, (pairs,) = so.merge_by_key(a, b, [torch.stack([a, -a], -1)], [torch.stack([b, -b], -1)])
+    return torch.cat([keys[..., None], pairs], -1)
+
+
+def torch_merge_by_key(x):
+    keys = x.sort(stable=True).values
+    return torch.stack([keys, keys, -keys], -1)
+
+
+def our_merge_of_values_alone(x):
+    a, b = sorted_parts(x.detach())
+    return so.merge_by_key(a, b, [x[..., :4]], [x[..., 4:]], limit=6).values[0]
+
+
+def torch_merge_of_values_alone(x):
+    return x.gather(-1, torch.cat(sorted_parts(x.detach()), -1).argsort(stable=True)[..., :6])
+
+
+def our_merge_split(x):
+    a, b = sorted_parts(x)
+    low_keys, low, high_keys, high = so.merge_split(a, b, {"twice": 2 * a}, {"twice": 2 * b})
+    return torch.cat([low_keys, high_keys, low["twice"], high["twice"]], -1)
+
+
 # Our function and torch's, on a [3, 4, 7] tensor without ties.
 PAIRS = {
     "topk": (lambda x: so.topk(x, 3).values, lambda x: x.topk(3).values),
@@ -46,6 +77,14 @@ PAIRS = {
     "min": (lambda x: so.min(x, -1, True).values, lambda x: x.min(-1, True).values),
     "amax": (lambda x: so.amax(x), lambda x: x.amax()),
     "amin": (lambda x: so.amin(x, 0), lambda x: x.amin(0)),
+    "merge": (lambda x: so.merge(*sorted_parts(x)), lambda x: x.sort().values),
+    "merge_with_indices": (
+        lambda x: so.merge_with_indices(*sorted_parts(x, True), True, 5, torch.int32).keys,
+        lambda x: x.sort(descending=True).values[..., :5],
+    ),
+    "merge_by_key": (our_merge_by_key, torch_merge_by_key),
+    "merge_of_values_alone": (our_merge_of_values_alone, torch_merge_of_values_alone),
+    "merge_split": (our_merge_split, lambda x: torch.cat([x.sort()[0], 2 * x.sort()[0]], -1)),
 }
 
 each_pair = pytest.mark.parametrize(("ours", "native"), PAIRS.values(), ids=PAIRS)
@@ -69,18 +108,17 @@ def assert_equal(got, expected):
 
 @each_call
 def test_ops_ignore_requires_grad_without_a_warning(device, call):
-    x, *rest = moved(call.args, device)
+    args = needing_gradients(moved(call.args, device))
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        outputs = getattr(ops, call.name)(x.requires_grad_(), *rest)
+        outputs = getattr(ops, call.name)(*args)
     assert not any(out.requires_grad for out in tree_leaves(outputs))
     assert_same(outputs, call.expected())
 
 
 @each_call
 def test_needing_a_gradient_changes_no_result(device, call):
-    x, *rest = moved(call.args, device)
-    outputs = getattr(so, call.name)(x.requires_grad_(), *rest)
+    outputs = getattr(so, call.name)(*needing_gradients(moved(call.args, device)))
     assert all(out.requires_grad == out.is_floating_point() for out in tree_leaves(outputs))
     assert all(out.is_contiguous() for out in tree_leaves(outputs))
     assert_same(outputs, call.expected())

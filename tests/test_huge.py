@@ -3,8 +3,6 @@
 Winners are planted among zeros, so the answers are known without a reference.
 """
 
-import fcntl
-
 import numpy as np
 import pytest
 import torch
@@ -12,25 +10,6 @@ from support.checker import assert_same, describe_call, describe_plan, noting, o
 from support.dtypes import short_name
 
 pytestmark = pytest.mark.huge
-
-GIGABYTE = 2**30
-
-
-@pytest.fixture
-def zeros(gpu, tmp_path_factory):
-    """Makes a large tensor. Parallel workers take turns, so that they fit on one card."""
-
-    def make(shape, dtype, spare=1):
-        needed = torch.Size(shape).numel() * dtype.itemsize + spare * GIGABYTE
-        if torch.cuda.mem_get_info()[0] < needed:
-            pytest.skip(f"needs {needed / GIGABYTE:.0f} GB of free GPU memory")
-        return torch.zeros(shape, dtype=dtype, device=gpu)
-
-    with open(tmp_path_factory.getbasetemp().parent / "selectops-huge.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        torch.cuda.empty_cache()
-        yield make
-        torch.cuda.empty_cache()
 
 
 def expect(name, args, options, values, indices, part=...):

@@ -4,21 +4,11 @@ import pytest
 import torch
 from support.checker import algorithms_to_run, check, describe_plan, noting, ops
 from support.data import offsets_of, sample
-from support.gpu import each_family, needs_caching_allocator
+from support.gpu import each_family, measure, needs_caching_allocator
 from support.plans import is_refusal
 from support.workloads import CORE_WORKLOADS, MEGABYTE, memory_allowance
 
 pytestmark = needs_caching_allocator
-
-
-def measure(op, *args, **options):
-    """The bytes of a call's outputs, and the most that it asks for beside them."""
-    torch.cuda.reset_peak_memory_stats()
-    before = torch.cuda.memory_stats()["requested_bytes.all.current"]
-    outputs = op(*args, **options)
-    peak = torch.cuda.memory_stats()["requested_bytes.all.peak"]
-    output_bytes = sum(out.nbytes for out in outputs)
-    return output_bytes, peak - before - output_bytes
 
 
 def poison_the_cache(device, byte):

@@ -7,7 +7,7 @@ import re
 import pytest
 import torch
 from support.calls import OP_NAMES, each_call
-from support.checker import assert_same, moved, ops
+from support.checker import MERGE_OPS, assert_same, moved, ops
 from support.plans import CUDA_ALGORITHMS, explain
 from torch._subclasses import FakeTensorMode
 
@@ -20,6 +20,7 @@ _TOPK = f"(Tensor self, {_CHOICE}, Tensor? ids=None, {_INDEX}, str? algorithm=No
 _MAX = f"(Tensor self, int dim, bool keepdim=False, {_INDEX}) -> {_PAIR}"
 _AMAX = "(Tensor self, int? dim=None, bool keepdim=False) -> Tensor"
 _ARGMAX = f"(Tensor self, int? dim=None, bool keepdim=False, {_INDEX}) -> Tensor"
+_ORDER = "bool descending=False, SymInt? limit=None"
 
 SCHEMAS = {
     "topk": f"{_TOPK} -> {_PAIR}",
@@ -33,6 +34,11 @@ SCHEMAS = {
     "amin": _AMAX,
     "argmax": _ARGMAX,
     "argmin": _ARGMAX,
+    "merge": f"(Tensor a, Tensor b, {_ORDER}, int? tile=None) -> Tensor",
+    "merge_with_indices": f"(Tensor a, Tensor b, {_ORDER}, {_INDEX}, int? tile=None) "
+    "-> (Tensor keys, Tensor indices)",
+    "merge_by_key": f"(Tensor a, Tensor b, Tensor[] a_values, Tensor[] b_values, {_ORDER}, "
+    "int? tile=None) -> (Tensor keys, Tensor[] values)",
 }
 
 each_op = pytest.mark.parametrize("name", OP_NAMES)
@@ -48,7 +54,10 @@ def test_each_function_is_public_documented_and_follows_its_schema(name):
     function = getattr(torch_selectops, name)
     assert name in torch_selectops.__all__
     assert function.__doc__
-    parameters = inspect.signature(function).parameters.values()
+    parameters = list(inspect.signature(function).parameters.values())
+    if name in MERGE_OPS:
+        extra = parameters.pop(-2)
+        assert (extra.name, extra.default) == ("check_sorted", False)
     for parameter, argument in zip(
         parameters, getattr(ops, name).default._schema.arguments, strict=True
     ):
@@ -64,7 +73,8 @@ def test_functions_return_the_ops_results_with_named_fields(device, call):
     result = getattr(torch_selectops, call.name)(*moved(call.args, device))
     assert_same(result, call.expected())
     if not isinstance(result, torch.Tensor):
-        assert result._fields == ("values", "indices")
+        returns = getattr(ops, call.name).default._schema.returns
+        assert result._fields == tuple(field.name for field in returns)
 
 
 @each_call
@@ -126,7 +136,8 @@ def test_a_build_without_gpu_kernels_says_how_to_get_them(name):
     with FakeTensorMode():
         x = torch.empty(8, device="cuda")
         offsets = torch.empty(2, dtype=torch.int64, device="cuda")
-    args = (x, offsets, 1) if name == "segment_topk" else (x, 0)
+    unusual = {"segment_topk": (x, offsets, 1), "merge_by_key": (x, x, [x], [x])}
+    args = unusual.get(name, (x, x) if name in MERGE_OPS else (x, 0))
     to_the_kernel = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
     with pytest.raises(RuntimeError, match=rf"{name}.*CPU-only build.*nvcc.*reinstall"):
         getattr(ops, name).default.redispatch(to_the_kernel, *args)

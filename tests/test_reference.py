@@ -6,8 +6,19 @@ import pytest
 import torch
 from support import reference
 from support.checker import assert_same
-from support.data import KINDS, from_steps, planted, ragged_lengths, sample, top_step
-from support.dtypes import DTYPES, bits, short_name, worst
+from support.data import (
+    DEALS,
+    KINDS,
+    dealt,
+    from_steps,
+    planted,
+    ragged_lengths,
+    sample,
+    sorted_pair,
+    top_step,
+    values_for,
+)
+from support.dtypes import DTYPES, VALUE_DTYPES, bits, short_name, worst
 from support.layouts import LAYOUTS, to_device
 
 each_dtype = pytest.mark.parametrize("dtype", DTYPES, ids=short_name)
@@ -39,6 +50,34 @@ def test_reference_topk_is_a_stable_sort_cut_at_k(dtype, largest):
             used = indices >= 0
             assert torch.equal(bits(values)[used], bits(x).gather(1, indices * used)[used])
             assert set(values[~used].tolist()) == {worst(dtype, largest)}
+
+
+@each_dtype
+@pytest.mark.parametrize("descending", [False, True])
+def test_reference_merge_is_a_stable_sort_of_the_concatenation(dtype, descending):
+    for kind in ("random", "few_distinct", "specials", "signed_zeros"):
+        a, b = sorted_pair(kind, (23, 14), dtype, descending)
+        assert stable_sort(numbers(a), descending) == list(range(23)), kind
+        keys, indices = reference.merge_with_indices(a, b, descending, 30)
+        assert indices.tolist() == stable_sort(numbers(a) + numbers(b), descending)[:30], kind
+        assert torch.equal(bits(keys), torch.cat([bits(a), bits(b)])[indices])
+
+
+@pytest.mark.parametrize("dtype", VALUE_DTYPES, ids=short_name)
+def test_reference_merge_moves_whole_records(dtype):
+    a, b = torch.tensor([[1, 3]]), torch.tensor([[2]])
+    (u,), (v,) = values_for(a, b, (dtype, 5))
+    _, (merged,) = reference.merge_by_key(a, b, [u], [v])
+    assert_same(merged[0].unbind(), (u[0, 0], v[0, 0], u[0, 1]))
+
+
+@pytest.mark.parametrize("deal", DEALS)
+def test_dealt_keys_are_sorted_and_merge_back(deal):
+    merged = torch.arange(200).view(2, 100)
+    for n in (0, 1, 60, 100):
+        a, b = dealt(merged, n, deal)
+        assert a.shape == (2, n)
+        assert_same((a, b, merged), (a.sort().values, b.sort().values, reference.merge(a, b)))
 
 
 @pytest.mark.parametrize("name", ["max", "min"])

@@ -7,7 +7,7 @@ from threading import Barrier
 import pytest
 import torch
 from support.calls import each_call
-from support.checker import assert_same, moved, noting
+from support.checker import assert_same, moved, needing_gradients, noting
 from support.gpu import each_family, needs_caching_allocator
 
 import torch_selectops
@@ -129,13 +129,13 @@ def test_calls_finish_beside_kernels_that_fill_the_card(gpu, family):
 @pytest.mark.filterwarnings("ignore:Synchronization debug mode", "ignore:The CUDA Graph is empty")
 def test_no_function_waits_for_the_gpu(gpu, call, requires_grad):
     """Torch reports its own waits, and a capture fails on any that the library makes itself."""
-    x, *rest = moved(call.args, gpu)
-    x.requires_grad_(requires_grad)
+    args = moved(call.args, gpu)
+    args = needing_gradients(args) if requires_grad else args
     function = getattr(torch_selectops, call.name)
     with waits_forbidden():
-        eager = function(x, *rest)
+        eager = function(*args)
     assert_same(eager, call.expected())
-    graph, outputs = captured(lambda: function(x, *rest))
+    graph, outputs = captured(lambda: function(*args))
     graph.replay()
     assert_same(outputs, call.expected())
 

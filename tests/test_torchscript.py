@@ -33,6 +33,7 @@ def test_a_scripted_function_gives_the_eager_result_also_after_saving(device, ca
 
 
 @each_call
+@pytest.mark.filterwarnings("ignore:Encountering a list at the output of the tracer")
 def test_a_traced_function_follows_new_data_also_after_saving(device, call):
     x, *rest = moved(call.args, device)
     function = getattr(torch_selectops, call.name)

@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from support import reference
-from support.data import offsets_of, ragged_lengths, random_ids, sample
+from support.data import offsets_of, ragged_lengths, random_ids, sample, sorted_pair, values_for
+from support.layouts import transposed
 
 
 class Call(NamedTuple):
@@ -21,6 +22,11 @@ def _calls():
     x = sample("random", (4, 30, 5)).permute(2, 0, 1)
     flat, offsets = sample("random", (40,)), offsets_of([0, 2, 9, 29])
     lengths, ids = ragged_lengths(x.shape, 3), random_ids((30,), torch.int32)
+    a, b = sorted_pair("few_distinct", (3, 9, 14))
+    falling = sorted_pair("random", (11, 6), descending=True)
+    a_values, b_values = values_for(a, b, (torch.uint8,), (torch.int64, 2))
+    a_values.append(transposed(sample("random", (3, 9, 2, 3))))
+    b_values.append(sample("random", (3, 14, 2, 3), seed=1))
     return {
         "topk": Call("topk", (x, 3)),
         "topk_unsorted": Call("topk", (x, 2, 1, False, False, None, None, torch.int32)),
@@ -42,6 +48,12 @@ def _calls():
         "amin": Call("amin", (x, 0, True)),
         "argmax": Call("argmax", (x, None, True)),
         "argmin": Call("argmin", (x, 2, False, torch.int32)),
+        "merge": Call("merge", (transposed(a), b)),
+        "merge_limited": Call("merge", (*falling, True, 7)),
+        "merge_with_indices": Call("merge_with_indices", (a, transposed(b))),
+        "merge_with_indices_int32": Call("merge_with_indices", (*falling, True, 99, torch.int32)),
+        "merge_by_key": Call("merge_by_key", (a, b, a_values, b_values)),
+        "merge_by_key_limited": Call("merge_by_key", (a, b, a_values[:1], b_values[:1], False, 5)),
     }
 
 

@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 import torch_selectops
 from support import reference
-from support.data import ragged_lengths, sample
+from support.data import ragged_lengths, sample, values_for
 from support.dtypes import bits
 from support.layouts import storage_bytes, to_device
 from support.plans import CUDA_ALGORITHMS, is_refusal
@@ -20,18 +20,25 @@ ops = torch.ops.selectops
 
 TOPK_OPS = ("topk", "topk_values", "argtopk")
 REDUCTIONS = ("max", "min", "amax", "amin", "argmax", "argmin")
+MERGE_OPS = ("merge", "merge_with_indices", "merge_by_key")
+TILES = (None, 32, 512, 8192)  # the automatic choice, both extremes and one between
 EVERY = "every"  # as `algorithm`: the automatic choice, then each one that can serve
 
 # (largest, sorted, ragged): every pair of settings occurs.
 VARIANTS = ((True, True, False), (False, False, False), (False, True, True), (True, False, True))
 
 
-def _tensors(tree):
+def tensors_in(tree):
     return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
 
 
 def moved(tree, device):
     return tree_map_only(torch.Tensor, lambda x: to_device(x, device), tree)
+
+
+def needing_gradients(tree):
+    """Makes every tensor that can have a gradient require one, in place."""
+    return tree_map_only(torch.Tensor, lambda x: x.requires_grad_(x.is_floating_point()), tree)
 
 
 @contextmanager
@@ -46,6 +53,8 @@ def noting(note):
 
 
 def _show(value):
+    if isinstance(value, list):
+        return f"[{', '.join(map(_show, value[:4]))}{', ...' * (len(value) > 4)}]"
     if not isinstance(value, torch.Tensor):
         return repr(value)
     text = f"{value.dtype}{list(value.shape)} strides={value.stride()}"
@@ -75,6 +84,8 @@ def describe_plan(name, args, options):
 
 
 def _difference(got, expected):
+    if got.is_complex():
+        got, expected = torch.view_as_real(got), torch.view_as_real(expected)
     wrong = (bits(got) != bits(expected)).nonzero()
     slot = tuple(wrong[0].tolist())
     mask = 2 ** (8 * got.dtype.itemsize) - 1
@@ -92,7 +103,7 @@ def _difference(got, expected):
 def assert_same(got, expected):
     """Requires equal shapes, dtypes and bits of two tensors, or two sequences of tensors."""
     __tracebackhide__ = True
-    got, expected = _tensors(got), _tensors(expected)
+    got, expected = tensors_in(got), tensors_in(expected)
     if len(got) != len(expected) or not got:
         raise AssertionError(f"got {len(got)} outputs, expected {len(expected)}")
     faults = []
@@ -118,20 +129,20 @@ def _assert_new_and_contiguous(outputs, inputs):
 
 def _spoil(outputs, expected):
     """The next call may get this memory back, and must not inherit the right answer with it."""
-    for out, wanted in zip(outputs, _tensors(expected), strict=True):
+    for out, wanted in zip(outputs, tensors_in(expected), strict=True):
         bits(out).copy_(~bits(wanted))
 
 
 def _run(name, args, options, expected, may_refuse):
     __tracebackhide__ = True
     try:
-        outputs = _tensors(getattr(ops, name)(*args, **options))
+        outputs = tensors_in(getattr(ops, name)(*args, **options))
     except RuntimeError as error:
         if may_refuse and is_refusal(error):
             return
         raise
     assert_same(outputs, expected)
-    _assert_new_and_contiguous(outputs, _tensors((args, options)))
+    _assert_new_and_contiguous(outputs, tensors_in((args, options)))
     _spoil(outputs, expected)
 
 
@@ -143,26 +154,36 @@ def algorithms_to_run(device, algorithm=EVERY):
     return [(algorithm, False)]
 
 
-def check(device, name, *args, algorithm=EVERY, expected=None, **options):
+def _settings(device, name, algorithm, tiles):
+    """(options that must not change the result, may the op refuse them) pairs."""
+    if name in MERGE_OPS:
+        return [({} if tile is None else {"tile": tile}, False) for tile in tiles]
+    runs = algorithms_to_run(device, algorithm if name in TOPK_OPS else None)
+    return [({} if forced is None else {"algorithm": forced}, refuses) for forced, refuses in runs]
+
+
+def check(device, name, *args, algorithm=EVERY, tiles=TILES, expected=None, **options):
     """Checks `torch.ops.selectops.<name>(*args, **options)` against the reference or `expected`.
 
     For the ops that take one, `algorithm` is `EVERY`, None for the automatic choice alone, or the
     name of a CUDA algorithm that must serve. On the CPU the planner alone is held to that.
+    A merge runs once for each of `tiles`.
     """
     __tracebackhide__ = True
     if expected is None:
         expected = getattr(reference, name)(*args, **options)
     placed_args, placed_options = moved((args, options), device)
-    runs = algorithms_to_run(device, algorithm if name in TOPK_OPS else None)
     with noting(lambda: f"{describe_call(name, args, options)} on {device}"):
-        for forced, may_refuse in runs:
-            given = placed_options if forced is None else {**placed_options, "algorithm": forced}
+        for forced, may_refuse in _settings(device, name, algorithm, tiles):
+            given = {**placed_options, **forced}
             with (
-                noting(f"algorithm: {forced or 'automatic'}"),
+                noting(f"forced: {forced or 'nothing'}"),
                 noting(lambda given=given: describe_plan(name, placed_args, given)),
             ):
                 _run(name, placed_args, given, expected, may_refuse)
-        pairs = zip(_tensors((placed_args, placed_options)), _tensors((args, options)), strict=True)
+        pairs = zip(
+            tensors_in((placed_args, placed_options)), tensors_in((args, options)), strict=True
+        )
         for after, before in pairs:
             is_intact = torch.equal(storage_bytes(after).cpu(), storage_bytes(before))
             assert is_intact, f"the input {_show(before)} was written"
@@ -195,3 +216,18 @@ def check_variants(
                 lengths=lengths,
                 **options,
             )
+
+
+def check_merges(device, a, b, descending=False, limit=None, index_dtype=None, tiles=TILES):
+    """Checks all three merge ops on one pair of keys, sorting for the reference only once."""
+    __tracebackhide__ = True
+    keys, indices = reference.merge_with_indices(a, b, descending, limit, index_dtype)
+    a_values, b_values = values_for(a, b, (torch.int32,))
+    values = reference.take_from_both(*a_values, *b_values, indices.long())
+    calls = {
+        "merge": ((descending, limit), keys),
+        "merge_with_indices": ((descending, limit, index_dtype), (keys, indices)),
+        "merge_by_key": ((a_values, b_values, descending, limit), (keys, values)),
+    }
+    for name, (rest, expected) in calls.items():
+        check(device, name, a, b, *rest, tiles=tiles, expected=expected)

@@ -10,6 +10,7 @@ import math
 import numpy as np
 import torch
 
+from support import reference
 from support.dtypes import SIGNED, bits
 
 
@@ -208,3 +209,58 @@ def random_ids(shape, dtype=torch.int64, seed=0):
 
 def offsets_of(sizes, start=0, dtype=torch.int64):
     return torch.tensor([start, *sizes]).cumsum(0).to(dtype)
+
+
+def sorted_pair(kind, shape, dtype=torch.float32, descending=False, seed=0):
+    """Two tensors of sorted rows. `shape` is the batch, then the two lengths."""
+    *batch, n, m = shape
+    return tuple(
+        reference.sort(sample(kind, (*batch, size), dtype, seed=2 * seed + side), descending)
+        for side, size in enumerate((n, m))
+    )
+
+
+# Each ranks the places of a merged row: the lowest n go to the first input.
+_DEALS = {
+    "shuffled": lambda rng, at, n: rng.random(at.shape),
+    "a_first": lambda rng, at, n: at,
+    "b_first": lambda rng, at, n: -at,
+    "alternating": lambda rng, at, n: at % 2,
+    "in_blocks": lambda rng, at, n: at // 37 % 2,
+    "a_inside_b": lambda rng, at, n: abs(at - at.shape[-1] // 2),
+    "b_inside_a": lambda rng, at, n: -abs(at - at.shape[-1] // 2),
+}
+DEALS = tuple(_DEALS)
+
+
+def dealt(merged, n, deal="shuffled", seed=0):
+    """Two tensors that share the keys of each sorted row, n to the first, in one of the `DEALS`."""
+    *batch, size = merged.shape
+    places = np.broadcast_to(np.arange(size), merged.shape)
+    ranks = _DEALS[deal](np.random.default_rng(seed), places, n)
+    to_a = np.zeros(merged.shape, bool)
+    np.put_along_axis(to_a, np.argpartition(ranks, max(n - 1, 0))[..., :n], True, -1)
+    words = bits(merged).numpy()
+    return tuple(
+        torch.from_numpy(words[mask]).reshape(*batch, length).view(merged.dtype)
+        for mask, length in ((to_a, n), (~to_a, size - n))
+    )
+
+
+def noise(shape, dtype=torch.uint8, seed=0):
+    """Random bytes as a tensor of any dtype."""
+    count = math.prod(shape)
+    words = np.random.default_rng(seed).bit_generator.random_raw(count * dtype.itemsize // 8 + 2)
+    raw = torch.from_numpy(words).view(torch.uint8)
+    return raw[: max(count, 1) * dtype.itemsize].view(dtype)[:count].reshape(shape)
+
+
+def values_for(a, b, *fields, seed=0):
+    """Lists of value tensors for `a` and for `b`. A field is a dtype, then its trailing sizes."""
+    return tuple(
+        [
+            noise((*keys.shape, *record), dtype, (seed, side, number))
+            for number, (dtype, *record) in enumerate(fields)
+        ]
+        for side, keys in enumerate((a, b))
+    )

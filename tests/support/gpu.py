@@ -7,8 +7,16 @@ import pytest
 import torch
 
 from support import reference
-from support.checker import assert_same, describe_call, describe_plan, moved, noting, ops
-from support.data import offsets_of, ragged_lengths, sample
+from support.checker import (
+    assert_same,
+    describe_call,
+    describe_plan,
+    moved,
+    noting,
+    ops,
+    tensors_in,
+)
+from support.data import offsets_of, ragged_lengths, sample, sorted_pair, values_for
 from support.regimes import REGIMES
 
 # Without the cache, compute-sanitizer sees the true bounds of every tensor.
@@ -18,19 +26,31 @@ needs_caching_allocator = pytest.mark.skipif(
 )
 
 
+def measure(op, *args, **options):
+    """The bytes of a call's outputs, and the most that it asks for beside them."""
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_stats()["requested_bytes.all.current"]
+    outputs = op(*args, **options)
+    peak = torch.cuda.memory_stats()["requested_bytes.all.peak"]
+    output_bytes = sum(out.nbytes for out in tensors_in(outputs))
+    return output_bytes, peak - before - output_bytes
+
+
 class Job:
     """One call, with its arguments on a device and its expected result."""
 
-    def __init__(self, device, name, *args, algorithm=None, **options):
+    def __init__(self, device, name, *args, algorithm=None, tile=None, **options):
         self.name = name
         self.expected = getattr(reference, name)(*args, **options)
         self.args, self.options = moved((args, options), device)
         if algorithm is not None and device != "cpu":
             self.options["algorithm"] = algorithm
+        if tile is not None:
+            self.options["tile"] = tile
 
     @property
     def tensors(self):
-        return [x for x in (*self.args, *self.options.values()) if isinstance(x, torch.Tensor)]
+        return tensors_in((self.args, self.options))
 
     def run(self):
         return getattr(ops, self.name)(*self.args, **self.options)
@@ -48,7 +68,8 @@ class Job:
             assert_same(outputs, self.expected)
 
 
-# A family makes jobs of one shape. With `short`, rows or segments hold almost nothing.
+# A family makes jobs of one shape. With `short`, rows or segments hold almost nothing,
+# and a merge only joins its inputs end to end.
 
 
 class TopkFamily(NamedTuple):
@@ -81,12 +102,29 @@ class SegmentFamily(NamedTuple):
         return Job(device, "segment_topk", x, offsets_of(sizes.tolist()), self.k)
 
 
+class MergeFamily(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    payloads: int = 0
+    tile: int | None = None
+
+    def __call__(self, device, kind="random", seed=0, short=False):
+        args = sorted_pair("constant" if short else kind, self.shape, seed=seed)
+        if self.payloads:
+            args += values_for(*args, *[(torch.int32, 3)] * self.payloads, seed=seed)
+        return Job(device, self.name, *args, tile=self.tile)
+
+
 FAMILIES = {
     **{name: TopkFamily(regime) for name, regime in REGIMES.items()},
     "max_rows": ReductionFamily("max", (9, 2051), 1),
     "argmin_flattened": ReductionFamily("argmin", (3, 50001), None),
     "segments_small_k": SegmentFamily(8),
     "segments_large_k": SegmentFamily(9000),
+    "merge_one_row": MergeFamily("merge", (9001, 5003)),
+    "merge_short_rows": MergeFamily("merge_with_indices", (301, 9, 6), tile=256),
+    "merge_payloads": MergeFamily("merge_by_key", (3, 700, 451), payloads=2),
+    "merge_many_payloads": MergeFamily("merge_by_key", (70, 45), payloads=33),
 }
 
 each_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)

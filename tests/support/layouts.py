@@ -2,16 +2,17 @@
 
 import torch
 
-from support.data import sample
-from support.dtypes import bits
+from support.data import noise, sample
+from support.dtypes import DTYPES, bits
 
 _GUARD = 32  # elements after the last one
 
 
 def embed(x, strides, offset=0):
-    """A view equal to `x`, with these strides, into a buffer of the dtype's two limits."""
+    """A view equal to `x`, with these strides, into a buffer of the dtype's limits, or noise."""
     span = sum(max(size - 1, 0) * stride for size, stride in zip(x.shape, strides, strict=True))
-    buffer = sample("limits", (offset + span + 1 + _GUARD,), x.dtype)
+    size = (offset + span + 1 + _GUARD,)
+    buffer = sample("limits", size, x.dtype) if x.dtype in DTYPES else noise(size, x.dtype)
     view = buffer.as_strided(x.shape, strides, offset)
     bits(view).copy_(bits(x))
     return view
@@ -75,7 +76,9 @@ def storage_bytes(x):
 
 
 def to_device(x, device):
-    """A copy of the whole storage, viewed with the same strides and offset. Runs no kernel."""
+    """A copy of the whole storage, with the same strides, offset and lazy signs. Runs no kernel."""
     storage = storage_bytes(x).to(device, copy=True).untyped_storage()
     view = torch.empty(0, dtype=x.dtype, device=device)
-    return view.set_(storage, x.storage_offset(), x.shape, x.stride())
+    view.set_(storage, x.storage_offset(), x.shape, x.stride())
+    view = view.conj() if x.is_conj() else view
+    return torch._neg_view(view) if x.is_neg() else view

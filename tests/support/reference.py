@@ -10,7 +10,7 @@ import math
 import numpy as np
 import torch
 
-from support.dtypes import bits, worst
+from support.dtypes import bits, typed, worst
 
 
 def _numbers(x):
@@ -131,6 +131,43 @@ def _reduction(first_best):
     return reduce
 
 
+def _sorting_positions(x, descending):
+    order = _stable_order(_numbers(_rows(bits(x)).view(x.dtype)), descending)
+    return torch.from_numpy(order).reshape(x.shape)
+
+
+def _pick(words, positions):
+    """Whole records, along the last dim of `positions`."""
+    dim = positions.dim() - 1
+    record = words.shape[dim + 1 :]
+    index = positions.reshape(*positions.shape, *[1] * len(record))
+    return words.gather(dim, index.expand(*positions.shape, *record))
+
+
+def _joined(a, b, dim):
+    return torch.cat([bits(x.resolve_conj().resolve_neg()) for x in (a, b)], dim)
+
+
+def take_from_both(a, b, positions):
+    """The records at `positions` in the concatenation of two key or value tensors."""
+    return typed(_pick(_joined(a, b, positions.dim() - 1), positions), a.dtype)
+
+
+def sort(x, descending=False):
+    return _pick(bits(x), _sorting_positions(x, descending)).view(x.dtype)
+
+
+def merge_with_indices(a, b, descending=False, limit=None, index_dtype=None):
+    positions = _sorting_positions(_joined(a, b, -1).view(a.dtype), descending)[..., :limit]
+    return take_from_both(a, b, positions), positions.to(index_dtype or torch.int64).contiguous()
+
+
+def merge_by_key(a, b, a_values, b_values, descending=False, limit=None):
+    keys, positions = merge_with_indices(a, b, descending, limit)
+    pairs = zip(a_values, b_values, strict=True)
+    return keys, [take_from_both(u, v, positions) for u, v in pairs]
+
+
 def _half(op, which):
     return lambda *args, **options: op(*args, **options)[which]
 
@@ -138,3 +175,4 @@ def _half(op, which):
 max, min = _reduction(np.argmax), _reduction(np.argmin)  # both pick the first NaN
 topk_values, amax, amin = _half(topk, 0), _half(max, 0), _half(min, 0)
 argtopk, argmax, argmin = _half(topk, 1), _half(max, 1), _half(min, 1)
+merge = _half(merge_with_indices, 0)
