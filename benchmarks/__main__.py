@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from benchmarks import compare, overhead, select_k
+from benchmarks import compare, merge, overhead, select_k
 from benchmarks.harness.flags import UsageError
 from benchmarks.tuning import fit, sweep
 
@@ -13,6 +13,7 @@ SUITES = {
     "compare": compare,
     "overhead": overhead,
     "select-k": select_k,
+    "merge": merge,
     "sweep": sweep,
     "fit": fit,
 }

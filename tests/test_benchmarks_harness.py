@@ -75,6 +75,25 @@ def test_only_verified_candidates_are_timed(capsys):
     assert "WRONG: negate, wrong" in capsys.readouterr().err
 
 
+def test_a_candidate_runs_on_its_own_number_of_threads():
+    usual, seen = torch.get_num_threads(), []
+
+    def run(x):
+        seen.append(torch.get_num_threads())
+        return x
+
+    def meter(run, copies):
+        run(*copies[0])
+        return Timing.of([1.0])
+
+    candidates = [
+        Candidate("own", run, (SAMPLE,), None, threads=usual + 1),
+        Candidate("usual", run, (SAMPLE,), None),
+    ]
+    run_cases([Case("threads", SAMPLE.nbytes, lambda: candidates)], {"m": meter})
+    assert seen == [usual + 1, usual] * 2
+
+
 def test_a_part_of_the_job_cannot_win():
     half, ours, native = rows = [
         Row(name, role, output_bytes=2000, timings={"m": Timing.of([time])})

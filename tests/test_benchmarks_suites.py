@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import torch_selectops
-from benchmarks import compare, overhead, select_k
+from benchmarks import compare, merge, overhead, select_k
 from benchmarks.__main__ import main
 from benchmarks.harness import data
 from benchmarks.harness.timer import Effort
@@ -25,8 +25,8 @@ def little_effort(monkeypatch):
     for meters in (compare.CPU_METERS, compare.GPU_METERS):
         for name, meter in list(meters.items()):
             monkeypatch.setitem(meters, name, partial(meter.func, effort))
-    monkeypatch.setattr(overhead, "EFFORT", effort)
-    monkeypatch.setattr(select_k, "EFFORT", effort)
+    for suite in (merge, overhead, select_k):
+        monkeypatch.setattr(suite, "EFFORT", effort)
 
 
 @pytest.fixture
@@ -118,6 +118,11 @@ def test_compare_does_not_time_a_wrong_result(wrong_topk, tmp_path):
         ("compare --input x.pt --json out.json", "x.pt: no such file"),
         ("compare --json absent/out.json", "cannot write absent/out.json"),
         ("select-k --name nothing", "no case passes the filters"),
+        ("merge --sizes 3^4", "positive integer"),
+        ("merge --sizes 8 --full", "not allowed with"),
+        ("merge --sizes 64 8 --size-offset -8", "--size-offset must be at least -7"),
+        ("merge --rows 0", "positive integer"),
+        ("merge --sweep-tiles 48", "invalid choice"),
         ("sweep out.jsonl --budget -1", "positive number"),
         ("sweep out.jsonl --max-bytes 1", "no point has an input under 1 bytes"),
         ("fit absent.jsonl", "cannot read absent.jsonl"),
@@ -156,6 +161,86 @@ def test_select_k_filters_combine(capsys):
         "uniform/20000x500/k4/uint64/int32-ids",
         "uniform/20000x500/k32/uint64/int32-ids",
     ]
+
+
+def test_merge_reports_three_ways_for_each_size(device, tmp_path, capsys):
+    flags = ("--sizes", "2^10", 7, "--size-offset", -3, "--dtype", "float32", "--device", device)
+    rows = saved(tmp_path, "merge", *flags)["rows"]
+    assert [(row["a_length"], row["b_length"], row["candidate"]) for row in rows] == [
+        (size, size - 3, name)
+        for size in (7, 1024)
+        for name in ("parallel", "cat + sort", "serial (host)")
+    ]
+    ours, native, _ = timings = [row["kernel" if device == "cuda" else "call"] for row in rows[3:]]
+    assert ours["speedup"] == native["median_us"] / ours["median_us"]
+    assert ours["gb_per_s"] == pytest.approx(2 * 4 * (1024 + 1021) / ours["median_us"] / 1e3)
+    assert [t for t in timings if t["winner"]] == [min(timings, key=lambda t: t["median_us"])]
+    output = capsys.readouterr().out
+    assert all(text in output for text in ("float32 (2^10 + 1021)", "IQR", "GB/s", "winner"))
+
+
+@pytest.mark.parametrize("mode", [(), ("--bench-values",)], ids=["keys", "values"])
+def test_merge_verifies_every_dtype_in_a_batch(device, mode, tmp_path):
+    flags = ("--sizes", 40, "--size-offset", 5, "--rows", 3, "--device", device)
+    rows = saved(tmp_path, "merge", *mode, *flags, "--dtype", *data.DTYPES)["rows"]
+    found = {(row["dtype"], row["rows"], row["status"]) for row in rows}
+    assert found == {(dtype, 3, "ok") for dtype in data.DTYPES}
+
+
+@pytest.mark.parametrize(
+    ("op", "flags", "tiles"),
+    [
+        ("merge", "--sweep-tiles", [32, 64, 128, 256, 512, 1024, 2048, 4096, 8192]),
+        ("merge_by_key", "--bench-values --sweep-tiles 256 32", [32, 256]),
+    ],
+)
+def test_merge_forces_each_tile_of_a_sweep(device, op, flags, tiles, tmp_path, monkeypatch):
+    real, forced = getattr(torch.ops.selectops, op), set()
+
+    def recording(*args, **kwargs):
+        forced.add(kwargs.get("tile"))
+        return real(*args, **kwargs)
+
+    monkeypatch.setattr(torch.ops.selectops, op, recording)
+    case = ("--sizes", 300, "--dtype", "int32", "--device", device)
+    names = [row["candidate"] for row in saved(tmp_path, "merge", *flags.split(), *case)["rows"]]
+    assert [name for name in names if "tile" in name] == [f"tile {tile}" for tile in tiles]
+    assert forced == {None, *tiles}
+
+
+def test_merge_says_where_it_skips_the_serial_loop(device, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(merge, "SERIAL_MAX_RESULTS", 32)
+    flags = ("--sizes", 8, 9, "--rows", 2, "--dtype", "int8", "--device", device)
+    rows = saved(tmp_path, "merge", *flags)["rows"]
+    assert [row["status"] for row in rows] == [*["ok"] * 5, "skipped"]
+    assert "serial stops at 32 results" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("op", "mode", "wrong"),
+    [
+        ("merge", (), ["parallel", "serial (host)"]),
+        ("merge_by_key", ("--bench-values",), ["fused"]),
+    ],
+)
+def test_merge_does_not_time_a_wrong_result(op, mode, wrong, tmp_path, monkeypatch):
+    real = getattr(torch.ops.selectops, op)
+    faults = {
+        "merge": lambda a, b: real(a, a),
+        "merge_by_key": lambda a, b, a_values, b_values, *_: real(a, b, b_values, a_values),
+    }
+    monkeypatch.setattr(torch.ops.selectops, op, faults[op])
+    flags = ("--sizes", 20, "--dtype", "float32", "--device", "cpu")
+    rows = saved(tmp_path, "merge", *mode, *flags, status=1)["rows"]
+    untimed = {row["candidate"]: row["status"] for row in rows if "call" not in row}
+    assert untimed == dict.fromkeys(wrong, "wrong")
+
+
+@pytest.mark.parametrize("size", ["2^62", "2^99"])
+def test_merge_names_a_size_that_cannot_be_allocated(size, capsys):
+    with pytest.raises(SystemExit):
+        bench("merge", "--sizes", size, "--dtype", "int64", "--device", "cpu")
+    assert f"cannot allocate int64 ({size} + {size})" in capsys.readouterr().err
 
 
 def test_sweep_resumes_after_a_cut_line(device, tmp_path):

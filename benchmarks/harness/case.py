@@ -25,6 +25,7 @@ class Candidate:
     role: Role = Role.CONTENDER
     note: str = ""
     skip: bool = False  # listed, but never launched
+    threads: int | None = None  # torch's CPU threads while it runs, if not the usual number
 
     def outputs(self) -> Tensors:
         result = self.run(*self.inputs)

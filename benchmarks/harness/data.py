@@ -46,17 +46,30 @@ def generator(device: torch.device, seed: int = 0) -> torch.Generator:
 
 
 def random_keys(
-    shape: tuple[int, ...], dtype: torch.dtype, device: torch.device, *, normal: bool = True
+    shape: tuple[int, ...],
+    dtype: torch.dtype,
+    device: torch.device,
+    *,
+    normal: bool = True,
+    seed: int = 0,
 ) -> Tensor:
     """Floats are normal, or uniform in [-1, 1). Integers are uniform over their whole range."""
     x = torch.empty(shape, dtype=dtype, device=device)
-    source = generator(device)
+    source = generator(device, seed)
     if dtype.is_floating_point:
         return x.normal_(generator=source) if normal else x.uniform_(-1, 1, generator=source)
     if dtype == torch.bool:
         return x.random_(generator=source)
     bits(x).random_(torch.iinfo(bits(x).dtype).min, None, generator=source)
     return x
+
+
+def sorted_keys(
+    shape: tuple[int, ...], dtype: torch.dtype, device: torch.device, seed: int
+) -> Tensor:
+    """Random keys that rise along the last dim."""
+    x = random_keys(shape, dtype, device, seed=seed)
+    return bits(x).gather(-1, torch_keys(x).argsort()).view(dtype)
 
 
 def same_leading_bits(shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> Tensor:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import torch
+
 from benchmarks.harness.case import Candidate, Case, Role, Tensors
 from benchmarks.harness.progress import progress
 from benchmarks.harness.timer import Meter, Timing, copies_needed
@@ -71,7 +73,7 @@ def verify(candidate: Candidate) -> Row:
     if candidate.skip:
         row.status = Status.SKIPPED
         return row
-    with _recording_failure(row):
+    with _recording_failure(row), _using_threads(candidate.threads):
         outputs = candidate.outputs()
         row.output_bytes = sum(output.nbytes for output in outputs)
         if candidate.check is not None:
@@ -83,7 +85,7 @@ def measure(
     row: Row, candidate: Candidate, copies: Sequence[Tensors], meters: Mapping[str, Meter]
 ) -> None:
     if row.status is Status.OK:
-        with _recording_failure(row):
+        with _recording_failure(row), _using_threads(candidate.threads):
             row.timings = {name: meter(candidate.run, copies) for name, meter in meters.items()}
 
 
@@ -99,6 +101,19 @@ def _run_case(case: Case, meters: Mapping[str, Meter]) -> Result:
                 copies.append(tuple(tensor.clone() for tensor in inputs))
         measure(row, candidate, copies, meters)
     return Result(case.name, case.parameters, case.input_bytes, rows)
+
+
+@contextmanager
+def _using_threads(count: int | None) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    if count is None or count == usual:
+        yield
+        return
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 @contextmanager

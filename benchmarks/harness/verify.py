@@ -41,6 +41,13 @@ def take(x: Tensor, dim: int, positions: Tensor) -> Tensor:
     return bits(x).gather(dim, positions).view(x.dtype)
 
 
+def take_records(x: Tensor, positions: Tensor) -> Tensor:
+    """`take` along the last dim of `positions`. Any further dims of `x` move as one record."""
+    trailing = x.shape[positions.dim() :]
+    spread = positions.view(*positions.shape, *(1 for _ in trailing))
+    return take(x, positions.dim() - 1, spread.expand(*positions.shape, *trailing))
+
+
 def expect_bits(expected: Tensors, outputs: Tensors) -> None:
     if len(outputs) != len(expected):
         raise WrongResultError(f"{len(outputs)} outputs, expected {len(expected)}")
