@@ -1,5 +1,8 @@
 """The scripts in examples/. Nothing here downloads a model."""
 
+import heapq
+import math
+import random
 import runpy
 import sys
 from pathlib import Path
@@ -10,6 +13,12 @@ import torch
 from benchmarks.harness.loader import load_tensor
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def sibling_imports(monkeypatch):
+    """As when Python runs a script."""
+    monkeypatch.syspath_prepend(EXAMPLES)
 
 
 def definitions(script):
@@ -31,6 +40,91 @@ def test_quick_start_samples_among_the_likeliest(device):
     torch.manual_seed(0)
     logits = torch.tensor([0.9, 1.0, 0.8, 1.0, 0.7], device=device).expand(200, 5)
     assert set(definitions("quick_start.py")["sample"](logits, 2).tolist()) == {1, 3}
+
+
+@pytest.mark.parametrize("block_size", [1, 4, 33])
+@pytest.mark.parametrize(
+    ("dtype", "pool"),
+    [
+        (torch.float32, [-math.inf, math.inf, math.nan, 0.0, -0.0] * 4 + list(range(-30, 30))),
+        (torch.int8, range(-128, 128)),
+    ],
+    ids=["float32", "int8"],
+)
+def test_priority_queue_agrees_with_heapq(device, block_size, dtype, pool):
+    def rank(key):
+        return (1, 0) if math.isnan(key) else (0, key)
+
+    def tensors(keys, first_id):
+        ids = torch.arange(first_id, first_id + len(keys), device=device)
+        return torch.tensor(keys, dtype=dtype, device=device), ids
+
+    queue = definitions("priority_queue.py")["PriorityQueue"](*tensors([], 0), block_size)
+    draw, heap, inserted, deleted = random.Random(0), [], [], []
+
+    def delete_min():
+        keys, ids = (x.tolist() for x in queue.delete_min())
+        expected = [heapq.heappop(heap) for _ in range(min(block_size, len(heap)))]
+        assert list(map(rank, keys)) == [inserted[i] for i in ids] == expected
+        deleted.extend(ids)
+
+    for _ in range(70):
+        if draw.random() < 0.6:
+            keys = draw.choices(pool, k=draw.randint(0, 3 * block_size))
+            queue.insert(*tensors(keys, len(inserted)))
+            for key in keys:
+                inserted.append(rank(key))
+                heapq.heappush(heap, rank(key))
+        else:
+            delete_min()
+        assert len(queue) == len(heap)
+    assert len(heap) >= 16 * block_size  # five levels
+    while heap:
+        delete_min()
+    delete_min()
+    assert sorted(deleted) == list(range(len(inserted)))
+
+
+def test_priority_queue_refuses_bad_arguments():
+    queue_type = definitions("priority_queue.py")["PriorityQueue"]
+    with pytest.raises(ValueError, match="block_size must be positive, got 0"):
+        queue_type(torch.ones(2), torch.ones(2), 0)
+    with pytest.raises(ValueError, match="2 keys and 3 values"):
+        queue_type(torch.ones(2), torch.ones(3), 4)
+
+
+def test_shortest_paths_agrees_with_scipy(device, monkeypatch, capsys):
+    run(monkeypatch, "shortest_paths.py", "--device", device)
+    words = capsys.readouterr().out.split()
+    assert 45_000 < int(words[1]) < 50_000
+
+
+@pytest.mark.parametrize("block_size", [1, 8, 500])
+def test_shortest_paths_takes_ties_and_free_edges(device, block_size):
+    example = definitions("shortest_paths.py")
+    torch.manual_seed(0)
+    graph = example["random_graph"](100, 300, torch.device("cpu"))
+    graph = graph._replace(weights=(graph.weights * 4).floor())
+    expected = example["scipy_distances"](graph, 0)
+    assert 50 < expected.isfinite().sum() < 100
+    moved = graph._make(x.to(device) for x in graph)
+    assert torch.equal(example["shortest_distances"](moved, 0, block_size).cpu(), expected)
+
+
+def test_running_topk_agrees_with_one_topk(device, monkeypatch, capsys):
+    run(monkeypatch, "running_topk.py", "--device", device)
+    assert f"11 chunks on {device}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("sizes", [[3, 0, 40, 1, 10, 25], [2] * 20, [3, 4], []], ids=str)
+def test_running_topk_does_not_depend_on_the_chunks(device, sizes):
+    torch.manual_seed(0)
+    queries, corpus = (torch.randint(-2, 3, (n, 4)).float() for n in (5, sum(sizes)))
+    chunks = corpus.split(sizes) if sizes else []
+    scores, ids = definitions("running_topk.py")["search"](queries.to(device), chunks, 10)
+    expected = (queries @ corpus.T).sort(descending=True, stable=True)
+    assert torch.equal(scores.cpu(), expected.values[:, :10])
+    assert torch.equal(ids.cpu(), expected.indices[:, :10])
 
 
 def test_save_logits_writes_a_file_that_the_benchmark_reads(tmp_path, monkeypatch):
