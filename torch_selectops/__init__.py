@@ -8,6 +8,7 @@ The functions here carry gradients. The ops beneath them, in ``torch.ops.selecto
 
 from torch_selectops import _fakes as _fakes
 from torch_selectops import _merge_fakes as _merge_fakes
+from torch_selectops import _merge_vmap as _merge_vmap
 from torch_selectops._introspection import BuildInfo, algorithms, build_info, explain
 from torch_selectops._merge import merge, merge_by_key, merge_with_indices
 from torch_selectops._merge_split import merge_split

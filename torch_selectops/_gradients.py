@@ -12,7 +12,7 @@ from torch.autograd import forward_ad
 _MAKE_FX_MODE = torch._C._TorchDispatchModeKey.PROXY
 
 
-def _is_transformed() -> bool:
+def is_transformed() -> bool:
     """Whether a derivative may be taken of a tensor that does not say `requires_grad`.
 
     That is so of a dual tensor, of a tensor that vmap has wrapped, and of an example from which a
@@ -44,7 +44,7 @@ def may_need_gradient(input: Tensor) -> bool:
     if torch.jit.is_scripting():
         return False
     else:  # TorchScript skips only a branch that it can see is dead
-        return _is_transformed() and input.is_floating_point()
+        return is_transformed() and input.is_floating_point()
 
 
 def any_may_need_gradient(inputs: list[Tensor]) -> bool:
@@ -55,7 +55,7 @@ def any_may_need_gradient(inputs: list[Tensor]) -> bool:
     if torch.jit.is_scripting():
         return False
     else:
-        return _is_transformed() and _has_differentiable_dtype(inputs)
+        return is_transformed() and _has_differentiable_dtype(inputs)
 
 
 def _gather_by_indexing(source: Tensor, dim: int, positions: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ else:
             "`pip install -e .` in the source tree, or leave that tree to use an installed copy."
         ) from error
 
-__all__ = ["CUDA_LIBRARY", "cuda_library", "native", "register"]
+__all__ = ["CUDA_LIBRARY", "cuda_library", "native", "register", "register_vmap"]
 
 
 def _load_cuda_library() -> ctypes.CDLL | None:
@@ -55,3 +55,7 @@ def register(name: str, fake: Callable[..., object]) -> None:
     """Gives an op its fake kernel, and makes autograd pass it by."""
     torch.library.register_fake(f"selectops::{name}", fake, lib=_registrations)
     _registrations.impl(name, torch.library.fallthrough_kernel, "Autograd")
+
+
+def register_vmap(name: str, rule: Callable[..., object]) -> None:
+    torch.library.register_vmap(f"selectops::{name}", rule, lib=_registrations)

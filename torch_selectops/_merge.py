@@ -12,6 +12,16 @@ def _gather_from_both(of_a: Tensor, of_b: Tensor, positions: Tensor) -> Tensor:
     return gather_records(torch.cat([of_a, of_b], positions.dim() - 1), positions)
 
 
+def _expendable(tensors: list[Tensor]) -> list[Tensor]:
+    """torch moves the tensors out of a TorchScript list when it passes one to a stable-ABI op."""
+    if not torch.jit.is_scripting():
+        return tensors
+    copy: list[Tensor] = []
+    for tensor in tensors:  # two calls of `list` on one list could be optimised into one
+        copy.append(tensor)
+    return copy
+
+
 def merge(
     a: Tensor,
     b: Tensor,
@@ -116,15 +126,21 @@ def merge_by_key(
         KeysValues(keys=tensor([1, 2, 4]), values=[tensor([10., 20., 40.])])
     """
     keys, values = torch.ops.selectops.merge_by_key(
-        a, b, a_values, b_values, descending, limit, tile
+        a, b, _expendable(a_values), _expendable(b_values), descending, limit, tile
     )
     if check_sorted:
         require_sorted_pair("merge_by_key", a, b, descending)
-    if any_may_need_gradient([a, b, *a_values, *b_values]):
-        _, positions = torch.ops.selectops.merge_with_indices(a, b, descending, limit, None, tile)
-        if any_may_need_gradient([a, b]):
-            keys = _gather_from_both(a, b, positions)
-        for i in range(len(values)):
-            if any_may_need_gradient([a_values[i], b_values[i]]):
-                values[i] = _gather_from_both(a_values[i], b_values[i], positions)
-    return KeysValues(keys, values)
+    inputs = list(a_values) + list(b_values)
+    inputs.extend([a, b])
+    if not any_may_need_gradient(inputs):
+        return KeysValues(keys, values)
+
+    _, positions = torch.ops.selectops.merge_with_indices(a, b, descending, limit, None, tile)
+    if any_may_need_gradient([a, b]):
+        keys = _gather_from_both(a, b, positions)
+    results: list[Tensor] = []
+    for i, merged in enumerate(values):
+        if any_may_need_gradient([a_values[i], b_values[i]]):
+            merged = _gather_from_both(a_values[i], b_values[i], positions)
+        results.append(merged)
+    return KeysValues(keys, results)

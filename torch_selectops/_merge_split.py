@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
 from torch_selectops._checks import fail
+from torch_selectops._gradients import is_transformed
 from torch_selectops._merge import merge_by_key
 from torch_selectops._results import LowHigh
 from torch_selectops._sortedness import require_sorted_pair
@@ -49,6 +51,19 @@ def _rebuild(tensors: list[Tensor], leaves: list[Any], structure: pytree.TreeSpe
     return structure.unflatten([None if leaf is None else next(remaining) for leaf in leaves])
 
 
+def _cut(merged: Tensor, dim: int, n: int, m: int) -> tuple[Tensor, Tensor]:
+    # torch copies every true byte as 1. Its compiler and transforms cannot view a bool as a byte.
+    if (
+        merged.dtype == torch.bool
+        and dim > 0
+        and not (torch.compiler.is_compiling() or is_transformed())
+    ):
+        low, high = _cut(merged.view(torch.uint8), dim, n, m)
+        return low.view(torch.bool), high.view(torch.bool)
+    # Autograd would forbid writing in place to the results of `split`.
+    return merged.narrow(dim, 0, n).contiguous(), merged.narrow(dim, n, m).contiguous()
+
+
 def _split(
     a: Tensor,
     b: Tensor,
@@ -60,10 +75,10 @@ def _split(
     keys, values = merge_by_key(a, b, a_values, b_values, descending)
     if check_sorted:
         require_sorted_pair(_OP, a, b, descending)
-    dim, cut, rest = a.dim() - 1, a.size(-1), b.size(-1)
-    low_keys, *low = [merged.narrow(dim, 0, cut).contiguous() for merged in (keys, *values)]
-    high_keys, *high = [merged.narrow(dim, cut, rest).contiguous() for merged in (keys, *values)]
-    return LowHigh(low_keys, low, high_keys, high)
+    dim, n, m = a.dim() - 1, a.size(-1), b.size(-1)
+    low_keys, high_keys = _cut(keys, dim, n, m)
+    parts = [_cut(merged, dim, n, m) for merged in values]
+    return LowHigh(low_keys, [low for low, _ in parts], high_keys, [high for _, high in parts])
 
 
 def merge_split(

@@ -1,7 +1,9 @@
-"""What `check_sorted=True` does, for every op that takes sorted rows. All of it is scriptable."""
+"""What `check_sorted=True` does, for every op that takes sorted rows."""
 
 import torch
 from torch import Tensor
+
+from torch_selectops._library import register, register_vmap
 
 
 def _comparable(keys: Tensor) -> Tensor:
@@ -37,10 +39,7 @@ def _first_true(mask: Tensor) -> list[int]:
     return position
 
 
-def require_sorted(op: str, name: str, keys: Tensor, descending: bool) -> None:
-    """Raises at the first key that is out of order. Needs valid keys, and waits for their device."""
-    if keys.is_meta:
-        return
+def _raise_if_unsorted(op: str, name: str, keys: Tensor, descending: bool) -> None:
     wrong = _out_of_order(keys, descending)
     if bool(wrong.any()):
         position = _first_true(wrong)
@@ -51,6 +50,32 @@ def require_sorted(op: str, name: str, keys: Tensor, descending: bool) -> None:
             f"selectops::{op}: {name} is out of order at position {position}, where the key is "
             f"{relation} than the one before, but must be sorted in {order} order"
         )
+
+
+def _batched(
+    info: object, dims: tuple[int, ...], op: str, name: str, keys: Tensor, descending: bool
+) -> tuple[None, None]:
+    require_sorted(op, name, keys.movedim(dims[2], 0), descending)
+    return None, None
+
+
+# The check branches on data, so a compiled graph can hold it only as an opaque op. That op has no
+# results, and its declared side effect is all that keeps it in the graph.
+_library = torch.library.Library("selectops", "FRAGMENT")
+_library.define("_require_sorted(str op, str name, Tensor keys, bool descending) -> ()")
+_library.impl("_require_sorted", _raise_if_unsorted, "CompositeExplicitAutograd")
+register("_require_sorted", lambda op, name, keys, descending: None)
+register_vmap("_require_sorted", _batched)
+torch.fx.node.has_side_effect(torch.ops.selectops._require_sorted)
+torch.fx.node.has_side_effect(torch.ops.selectops._require_sorted.default)
+
+
+def require_sorted(op: str, name: str, keys: Tensor, descending: bool) -> None:
+    """Raises at the first key that is out of order. Needs valid keys, and waits for the device."""
+    if torch.jit.is_scripting():  # a saved script must load where there is no Python
+        _raise_if_unsorted(op, name, keys, descending)
+    else:
+        torch.ops.selectops._require_sorted(op, name, keys, descending)
 
 
 def require_sorted_pair(op: str, a: Tensor, b: Tensor, descending: bool) -> None:

@@ -150,7 +150,7 @@ Tensor Allocator::empty(const Shape& shape, const ElementType& type) const {
   return allocate(shape, type.code, type.width);
 }
 
-// The same memory as integers, with a last dim for the words of an element. torch copies integers
+// The same memory as integers, with one more dim if an element has several. torch copies integers
 // bit for bit, whereas it turns a bool into 0 or 1 and cannot copy some dtypes at all.
 Tensor Allocator::as_words(const TensorView& tensor) const {
   const DType word = word_of(tensor.type);
@@ -158,8 +158,10 @@ Tensor Allocator::as_words(const TensorView& tensor) const {
   Shape sizes = shape_of(tensor);
   Shape strides;
   for (int64_t dim = 0; dim < tensor.dims; ++dim) strides.push_back(tensor.strides[dim] * words);
-  sizes.push_back(words);
-  strides.push_back(1);
+  if (words > 1) {
+    sizes.push_back(words);
+    strides.push_back(1);
+  }
   AtenTensorHandle handle = nullptr;
   check_status(aoti_torch_create_tensor_from_blob(const_cast<void*>(tensor.data), sizes.dims(),
                                                   sizes.data(), strides.data(), 0, code_of(word),
