@@ -15,7 +15,8 @@ struct CutRange {
 };
 
 // How many of the first `count` results come from `a`. a_first(i, j) says whether a[i] goes before
-// b[j], as it does on a tie. Whatever that says, the result is in the CutRange, and so are the reads.
+// b[j], as it does on a tie. Whatever that says, the result is in the CutRange, and so are the
+// reads.
 template <class Index, class AFirst>
 SELECTOPS_HD Index merge_path(Index count, Index a_length, Index b_length, AFirst a_first) {
   CutRange<Index> range(count, a_length, b_length);

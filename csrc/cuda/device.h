@@ -1,7 +1,7 @@
-// What the planners need to know about a card. Includes no CUDA header.
+// Asks a card for its limits. Includes no CUDA header.
 #pragma once
 
-#include "core/topk_plan.h"
+#include "core/device_limits.h"
 
 namespace selectops::cuda {
 

@@ -14,6 +14,7 @@ struct Grid {
   int64_t blocks;
   int threads;
   int shared_bytes = 0;
+  int layers = 1;  // gridDim.y
 };
 
 // Enqueues the kernels of one call. Where the card allows, each after the first is launched while

@@ -1,0 +1,159 @@
+// Sorted merge in one launch, with no scratch: a block per tile of results, or per few short rows.
+//
+// A block finds where its tile starts and ends in the inputs (tile.cuh) and stages the ranks in
+// between. Each thread finds its own start among those, and merges a few, noting only which staged
+// key each result is. Keys, indices and records (payloads.cuh) are then written from those notes,
+// coalesced. Every note names a staged key whatever the order, so unsorted input stays in bounds.
+
+#include "cuda/merge/merge.h"
+
+#include <type_traits>
+
+#include "cuda/device.h"
+#include "cuda/launch.cuh"
+#include "cuda/merge/payloads.cuh"
+
+namespace selectops::cuda {
+namespace {
+
+template <class Bits, bool kWholeRows>
+__device__ __forceinline__ void stage_ranks(const MergeJob<Bits>& job, const Tile<kWholeRows>& tile,
+                                            Bits* ranks) {
+  constexpr int kBatch = tuning::kMergeKeysInFlight;
+  const Origins<kWholeRows> origins(tile, job.problem.a, job.problem.b, job.by_staged);
+  const uint32_t count = tile.rows * tile.staged();
+#pragma unroll 1
+  for (uint32_t base = threadIdx.x; base < count; base += kBatch * blockDim.x) {
+    Bits keys[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      if (base + i * blockDim.x >= count) break;
+      keys[i] = job.key_at(origins[base + i * blockDim.x]);
+    }
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      if (base + i * blockDim.x >= count) break;
+      ranks[base + i * blockDim.x] = static_cast<Bits>(job.order.rank(keys[i]));
+    }
+  }
+}
+
+// One thread's `count` results, from number `first` on, of the row staged at `begin`. It reads
+// the rank after a side's last, but does not use it.
+template <class Bits>
+__device__ __forceinline__ void merge_run(const Bits* ranks, uint32_t begin, uint32_t a_count,
+                                          uint32_t b_count, uint32_t first, uint32_t count,
+                                          uint16_t* sources) {
+  const uint32_t a_end = begin + a_count, b_end = a_end + b_count;
+  const uint32_t cut = merge_path(first, a_count, b_count, [&](uint32_t i, uint32_t j) {
+    return ranks[begin + i] >= ranks[a_end + j];
+  });
+  uint32_t i = begin + cut, j = a_end + first - cut;
+  Rank<Bits> a = ranks[i], b = ranks[j];
+#pragma unroll 2
+  for (uint32_t result = 0; result < count; ++result) {
+    const bool takes_a = j >= b_end || (i < a_end && a >= b);
+    const uint32_t source = takes_a ? i : j;
+    const Rank<Bits> next = ranks[source + 1];
+    sources[result] = static_cast<uint16_t>(source);
+    if (takes_a) {
+      a = next, ++i;
+    } else {
+      b = next, ++j;
+    }
+  }
+}
+
+template <class Bits, bool kWholeRows>
+__device__ __forceinline__ void find_sources(const MergeJob<Bits>& job,
+                                             const Tile<kWholeRows>& tile, const Bits* ranks,
+                                             uint16_t* sources) {
+  const uint32_t items = job.plan.items_per_thread;
+  const uint32_t runs = kWholeRows ? job.plan.runs_per_row : blockDim.x;
+#pragma unroll 1
+  for (uint32_t run = threadIdx.x; run < tile.rows * runs; run += blockDim.x) {
+    const uint32_t row = tile.row_of(run, job.by_runs);
+    const uint32_t first = (run - row * runs) * items;
+    if (first >= tile.results) break;
+    merge_run(ranks, row * tile.staged(), tile.a_count, tile.b_count, tile.skipped + first,
+              lesser(items, tile.results - first), sources + row * tile.results + first);
+  }
+}
+
+template <class Bits, bool kWholeRows>
+__device__ __forceinline__ void write_keys(const MergeJob<Bits>& job, const Tile<kWholeRows>& tile,
+                                           const Bits* ranks, const uint16_t* sources) {
+  const MergeProblem& problem = job.problem;
+  const Origins<kWholeRows> origins(tile, problem.a, problem.b, job.by_staged);
+  const int64_t b_origin = problem.a_length + tile.b_begin - tile.a_count;
+  Bits* const keys = static_cast<Bits*>(problem.keys) + tile.first_out;
+  int64_t* const wide = static_cast<int64_t*>(problem.indices) + tile.first_out;
+  int32_t* const narrow = static_cast<int32_t*>(problem.indices) + tile.first_out;
+#pragma unroll 2
+  for (uint32_t result = threadIdx.x; result < tile.rows * tile.results; result += blockDim.x) {
+    const uint32_t source = sources[result];
+    const Rank<Bits> rank = ranks[source];
+    Bits key = job.order.invert(rank);
+    if (!job.order.is_invertible(rank)) key = job.key_at(origins[source]);
+    keys[result] = key;
+
+    const uint32_t i = source - tile.row_of(source, job.by_staged) * tile.staged();
+    const int64_t index = (i < tile.a_count ? tile.a_begin : b_origin) + i;
+    if (problem.index_width == 8) wide[result] = index;
+    if (problem.index_width == 4) narrow[result] = static_cast<int32_t>(index);
+  }
+}
+
+template <class Bits, bool kWholeRows, class Payloads>
+__global__ void __launch_bounds__(tuning::kMergeThreads, 4)
+    merge_tiles(const __grid_constant__ MergeJob<Bits> job,
+                const __grid_constant__ Payloads payloads) {
+  constexpr bool kHasPayloads = std::is_same_v<Payloads, PayloadMoves>;
+  extern __shared__ int4 memory[];
+  auto* const sources = reinterpret_cast<uint16_t*>(memory);
+  auto* const ranks = reinterpret_cast<Bits*>(sources + job.plan.tile);
+  if (kHasPayloads) await_predecessor();
+
+  Tile<kWholeRows> tile;
+  find_tile(job, tile);
+  stage_ranks(job, tile, ranks);
+  __syncthreads();
+  find_sources(job, tile, ranks, sources);
+  __syncthreads();
+  if (blockIdx.y == 0) write_keys(job, tile, ranks, sources);
+  if constexpr (kHasPayloads) move_payloads(payloads, tile, job.by_staged, sources);
+}
+
+template <class Bits, class Payloads>
+void launch_merge(const MergeJob<Bits>& job, const Payloads& payloads, Launcher& launch) {
+  const MergePlan& plan = job.plan;
+  launch(plan.tiles_per_row == 0 ? merge_tiles<Bits, true, Payloads>
+                                 : merge_tiles<Bits, false, Payloads>,
+         {plan.blocks, plan.threads, plan.shared_bytes, plan.slices}, job, payloads);
+}
+
+template <class Bits>
+void merge_keys(const MergeProblem& problem, const MergePlan& plan, Launcher& launch) {
+  const MergeJob<Bits> job{problem, plan, KeyOrder<Bits>(problem.dtype, problem.goal()),
+                           Divisor(plan.staged / plan.rows_per_block), Divisor(plan.runs_per_row)};
+  if (problem.payload_count == 0) launch_merge(job, NoPayloads{}, launch);
+  // With more value tensors than a launch takes, each further launch merges the keys again.
+  for (int next = 0; next < problem.payload_count;) {
+    PayloadMoves payloads;
+    while (next < problem.payload_count && payloads.count < tuning::kPayloadsPerLaunch) {
+      payloads.moves[payloads.count++] = PayloadMove(problem.payloads[next++]);
+    }
+    launch_merge(job, payloads, launch);
+  }
+}
+
+}  // namespace
+
+void merge(const MergeProblem& problem, int tile, int device, void* stream) {
+  const MergePlan plan = plan_merge(problem, device_limits(device), tile);
+  Launcher launch(device, static_cast<cudaStream_t>(stream));
+  dispatch_width(problem.dtype,
+                 [&](auto bits) { merge_keys<decltype(bits)>(problem, plan, launch); });
+}
+
+}  // namespace selectops::cuda
