@@ -100,12 +100,14 @@ struct RadixPlan {
   int64_t batch_rows = 0;  // the rows that share the scratch at a time
   int chunks = 0;          // blocks per row when selecting
   int spans = 0;           // blocks per row when sorting, or 0 for no sort
+  int64_t tiles = 0;       // maxima of 32 keys per row, or 0 when none are kept
   int64_t winners = 0;     // per row, at most
   // What moves through the sort. Keys that do not are read from the input by position.
   bool carries_keys = false;
   int position_width = 0;
   // Byte offsets into scratch.
-  int64_t cuts = 0, histograms = 0, strips = 0, digit_counts = 0, keys[2] = {}, positions[2] = {};
+  int64_t cuts = 0, histograms = 0, strips = 0, tile_maxima = 0;
+  int64_t digit_counts = 0, keys[2] = {}, positions[2] = {};
 };
 
 // Only the parts that the algorithm uses are filled.

@@ -276,8 +276,8 @@ void size_split(const Shape& shape, TopkPlan& plan) {
 
 // Lays out the scratch for `rows` rows at a time, and returns its size.
 int64_t lay_out_radix(const Shape& shape, int64_t rows, RadixPlan& radix) {
-  const int64_t most =
-      ceil_div(shape.multiprocessors * tuning::kRadixBlocksPerMultiprocessor, rows);
+  const int64_t wave = shape.multiprocessors * tuning::kResidentThreads / tuning::kRadixThreads;
+  const int64_t most = lesser(wave, ceil_div(wave * tuning::kRadixWaves, rows));
   const auto blocks_for = [&](int64_t count, int64_t least_each) {
     return static_cast<int>(
         greater(lesser(ceil_div(count, least_each), most), ceil_div(count, kLongestPart)));
@@ -295,6 +295,7 @@ int64_t lay_out_radix(const Shape& shape, int64_t rows, RadixPlan& radix) {
   radix.cuts = take(1, sizeof(RadixCut));
   radix.histograms = take(1 << tuning::kRadixDigitBits, sizeof(uint64_t));
   radix.strips = take(int64_t{radix.chunks} * (tuning::kRadixThreads / kWarp), sizeof(StripCounts));
+  radix.tile_maxima = take(radix.tiles, shape.width);
   radix.digit_counts = take(int64_t{radix.spans} * tuning::kSortDigits, sizeof(uint32_t));
   const int buffers = shape.problem.sorted ? lesser(shape.width, 2) : 0;
   for (int i = 0; i < buffers; ++i) {
@@ -308,6 +309,11 @@ void size_radix(const Shape& shape, TopkPlan& plan) {
   RadixPlan& radix = plan.radix;
   const int64_t budget = scratch_budget(shape.problem);
   radix.winners = lesser(shape.k, shape.length);
+  // Any segment may be the whole input, which is too much to keep maxima for.
+  if (shape.problem.ragged != Extents::Offsets &&
+      shape.k <= shape.length / tuning::kKeysPerWinnerToSkip) {
+    radix.tiles = ceil_div<int64_t>(shape.length, kWarp);
+  }
   if (shape.problem.index_width > 0) radix.position_width = shape.length > INT32_MAX ? 8 : 4;
   radix.carries_keys = true;
   if (radix.position_width > 0 && lay_out_radix(shape, 1, radix) > budget) {

@@ -3,7 +3,8 @@
 // Each pass histograms the next 11 bits of the ranks that can still be the k-th, until one bin is
 // taken whole or holds a single rank. Every warp then counts the winners in its strip of the row,
 // and in a last read writes them after those of the strips before it. Nothing is buffered, so
-// nothing can overflow. Random 32- and 64-bit keys are read about four times.
+// nothing can overflow. The first read also notes the best rank in each tile of 32 keys, and the
+// later ones skip the tiles that cannot hold a winner.
 
 #include <cub/block/block_scan.cuh>
 
@@ -27,6 +28,8 @@ struct Search {
   RadixCut* cuts;
   Count* histograms;
   StripCounts* strips;
+  void* tile_maxima;  // or null
+  int64_t tiles;      // per row
 };
 
 // A warp's contiguous share of a row.
@@ -37,6 +40,7 @@ struct Strip {
   RowSpan span;
   int64_t begin;
   uint32_t length;
+  Bits* tile_maxima = nullptr;  // from the strip's first tile on
 
   __device__ __forceinline__ Strip(const Job<Bits>& job, const Search& search)
       : row(blockIdx.x / search.chunks),
@@ -46,11 +50,21 @@ struct Strip {
         round_up<int64_t>(ceil_div<int64_t>(span.length, search.chunks * kWarps), kWarp * kBatch);
     begin = index * share;
     length = static_cast<uint32_t>(clamped<int64_t>(span.length - begin, 0, share));
+    if (search.tile_maxima != nullptr) {
+      tile_maxima = static_cast<Bits*>(search.tile_maxima) + row * search.tiles + begin / kWarp;
+    }
   }
 
-  // The whole warp calls visit(is it in the strip, key, offset) for each 32 keys, in order.
+  // The whole warp calls visit(is it in the strip, key, rank, offset) for each tile, in order.
   template <class Visit>
-  __device__ __forceinline__ void for_each(const Job<Bits>& job, Visit visit) const {
+  __device__ __forceinline__ void read_all(const Job<Bits>& job, Visit visit) const {
+    const auto note = [&](bool valid, Bits key, uint32_t offset) {
+      const Rank<Bits> rank = job.order.rank(key);
+      const Rank<Bits> best = warp_max(valid ? rank : Rank<Bits>{0});
+      if (lane_id() == 0 && tile_maxima != nullptr)
+        tile_maxima[offset / kWarp] = static_cast<Bits>(best);
+      visit(valid, key, rank, offset);
+    };
     const int64_t stride = job.problem.input_stride;
     const Bits* next = job.keys(span) + (begin + lane_id()) * stride;
     uint32_t offset = lane_id();
@@ -59,10 +73,42 @@ struct Strip {
 #pragma unroll
       for (int i = 0; i < kBatch; ++i, next += kWarp * stride) keys[i] = *next;
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i, offset += kWarp) visit(true, keys[i], offset);
+      for (int i = 0; i < kBatch; ++i, offset += kWarp) note(true, keys[i], offset);
     }
     for (; offset - lane_id() < length; offset += kWarp, next += kWarp * stride) {
-      visit(offset < length, offset < length ? *next : Bits{0}, offset);
+      note(offset < length, offset < length ? *next : Bits{0}, offset);
+    }
+  }
+
+  // As read_all, after it, but it may leave out tiles with no rank that reaches `low`.
+  template <class Visit>
+  __device__ __forceinline__ void reread(const Job<Bits>& job, Rank<Bits> low, Visit visit) const {
+    const Bits* const keys = job.keys(span) + begin * job.problem.input_stride;
+    const auto maximum_from = [&](uint32_t base) -> Rank<Bits> {
+      const bool is_noted = tile_maxima != nullptr && base + lane_id() * kWarp < length;
+      return is_noted ? tile_maxima[base / kWarp + lane_id()] : low;
+    };
+    Rank<Bits> maximum = maximum_from(0);
+    for (uint32_t base = 0; base < length; base += kWarp * kWarp) {
+      unsigned tiles =
+          __ballot_sync(kAllLanes, base + lane_id() * kWarp < length && maximum >= low);
+      maximum = maximum_from(base + kWarp * kWarp);
+      while (tiles != 0) {
+        const int count = __popc(tiles);
+        uint32_t offset[kBatch];
+        Bits key[kBatch];
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i, tiles &= tiles - 1) {
+          if (i >= count) break;
+          offset[i] = base + (__ffs(tiles) - 1) * kWarp + lane_id();
+          key[i] = keys[lesser(offset[i], length - 1) * job.problem.input_stride];
+        }
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i) {
+          if (i >= count) break;
+          visit(offset[i] < length, key[i], job.order.rank(key[i]), offset[i]);
+        }
+      }
     }
   }
 };
@@ -106,13 +152,13 @@ __global__ void __launch_bounds__(kThreads)
     const auto high = static_cast<Rank<Bits>>(cut.high);
     const auto range = static_cast<Rank<Bits>>(cut.high - cut.low);
     int above = 0, inside = 0;
-    strip.for_each(job, [&](bool valid, Bits key, uint32_t) {
-      const Rank<Bits> rank = job.order.rank(key);
+    const auto count = [&](bool valid, Bits, Rank<Bits> rank, uint32_t) {
       above += valid && rank > high;
       if (!valid || high - rank > range) return;
       ++inside;
       if (pass.shift != kNoDigit) atomicAdd(&counts[(high - rank) >> pass.shift], 1u);
-    });
+    };
+    pass.is_first ? strip.read_all(job, count) : strip.reread(job, high - range, count);
     const StripCounts total{warp_sum(above), warp_sum(inside)};
     if (lane_id() == 0) strip_counts = total;
   }
@@ -196,9 +242,7 @@ __global__ void __launch_bounds__(kThreads)
 
   const auto low = static_cast<Rank<Bits>>(cut.low);
   const auto high = static_cast<Rank<Bits>>(cut.high);
-  strip.for_each(job, [&](bool valid, Bits key, uint32_t offset) {
-    const Rank<Bits> rank = job.order.rank(key);
-    if (!__any_sync(kAllLanes, valid && rank >= low)) return;
+  strip.reread(job, low, [&](bool valid, Bits key, Rank<Bits> rank, uint32_t offset) {
     bool wins = valid && rank > high;
     if (quota > 0) {
       const bool is_inside = valid && rank >= low && !wins;
@@ -218,9 +262,13 @@ __global__ void __launch_bounds__(kThreads)
 template <class Bits>
 void select_winners(const Job<Bits>& job, const RadixPlan& plan, RowBatch batch, char* scratch,
                     Launcher& launch) {
-  const Search search{batch.first, plan.chunks, reinterpret_cast<RadixCut*>(scratch + plan.cuts),
+  const Search search{batch.first,
+                      plan.chunks,
+                      reinterpret_cast<RadixCut*>(scratch + plan.cuts),
                       reinterpret_cast<Count*>(scratch + plan.histograms),
-                      reinterpret_cast<StripCounts*>(scratch + plan.strips)};
+                      reinterpret_cast<StripCounts*>(scratch + plan.strips),
+                      plan.tiles > 0 ? scratch + plan.tile_maxima : nullptr,
+                      plan.tiles};
   const Grid rows{batch.count, kThreads}, chunks{batch.count * plan.chunks, kThreads};
   launch(start_search<Bits>, rows, job, search);
   Pass pass{8 * sizeof(Bits), true};
