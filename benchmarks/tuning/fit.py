@@ -62,7 +62,8 @@ def run(args: argparse.Namespace) -> int:
     if args.check:
         return int(not _judge(held_out, _built_choice))
 
-    table = rules.as_table(found := search.fit_rules(fitted, args.max_rules))
+    open_to_choice = [record for record in fitted if not rules.is_long_reduction(record.point)]
+    table = rules.as_table(found := search.fit_rules(open_to_choice, args.max_rules))
     print(f"\n{table}")
 
     def choice(record: Record) -> str:

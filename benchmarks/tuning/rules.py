@@ -1,7 +1,7 @@
 """The planner's table: what a list of rules means, and how it is written as C++.
 
 The first rule whose inclusive upper limits all hold, and whose algorithm can serve, wins. When none
-does, radix runs.
+does, radix runs. Long rows with k = 1 go to reduce without a look at the table.
 """
 
 import math
@@ -14,6 +14,7 @@ from benchmarks.tuning.points import Point
 ANY = math.inf
 ALGORITHMS = ("reduce", "thread", "warp", "block", "split", "radix")
 FALLBACK = "radix"
+LONGEST_FITTED_REDUCTION = 1024  # kWarpMaxLength in the planner
 
 
 class Limits(NamedTuple):
@@ -38,7 +39,13 @@ def features(point: Point) -> Limits:
     return Limits(point.width, point.rows, point.length, point.k, point.elements)
 
 
+def is_long_reduction(point: Point) -> bool:
+    return point.k == 1 and point.length > LONGEST_FITTED_REDUCTION
+
+
 def choose(rules: Sequence[Rule], point: Point, serving: Collection[str]) -> str:
+    if is_long_reduction(point):
+        return "reduce"
     values = features(point)
     for limits, algorithm in rules:
         if algorithm in serving and all(v <= top for v, top in zip(values, limits, strict=True)):

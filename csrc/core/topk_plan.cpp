@@ -17,6 +17,8 @@ bool serves(TopkAlgorithm algorithm, const TopkProblem& problem, const DeviceLim
 
 // The table is fitted to contiguous rows of one length.
 TopkAlgorithm choose_from_table(const TopkProblem& problem, const DeviceLimits& limits) {
+  // No fit may send a long reduction, sampled or not, anywhere but to its one plain read.
+  if (problem.k == 1 && problem.length > tuning::kWarpMaxLength) return TopkAlgorithm::Reduce;
   for (const TopkRule& rule : kTopkRules) {
     if (info(problem.dtype).width <= rule.width && problem.rows <= rule.rows &&
         problem.length <= rule.length && problem.k <= rule.k &&

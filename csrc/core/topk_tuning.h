@@ -149,8 +149,9 @@ inline constexpr int kRadixLoadsInFlight = 8;
 // Rows are cut into this many waves of blocks in all, and each into at most one
 // (38 x 1500000, k = 120000).
 inline constexpr int kRadixWaves = 4;
-// With fewer keys than this per winner, nearly every tile has one, so none are skipped.
-inline constexpr int kKeysPerWinnerToSkip = 16;
+// With fewer keys than this per winner, most tiles have one, so none are skipped
+// (365 x 1500000 bfloat16, k = 80000).
+inline constexpr int kKeysPerWinnerToSkip = 32;
 inline constexpr int kShortestRadixChunk = 4096;
 inline constexpr int kSortDigits = 256;
 inline constexpr int kSortTile = 2048;
