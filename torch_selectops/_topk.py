@@ -3,8 +3,12 @@
 import torch
 from torch import Tensor
 
+from torch_selectops import _library as _library  # defines the ops
 from torch_selectops._gradients import gather, gather_padded, may_need_gradient
 from torch_selectops._results import ValuesIndices
+
+# Looked up once: the path costs a tenth of a small call.
+_topk_op = torch.ops.selectops.topk
 
 
 def _values_at(input: Tensor, dim: int, positions: Tensor, padded: bool, largest: bool) -> Tensor:
@@ -64,15 +68,15 @@ def topk(
     if not may_need_gradient(input):
         # Each argument passed costs host time, so the four that are rarely given are left out.
         if lengths is None and ids is None and index_dtype is None and algorithm is None:
-            values, indices = torch.ops.selectops.topk(input, k, dim, largest, sorted)
+            values, indices = _topk_op(input, k, dim, largest, sorted)
         else:
-            values, indices = torch.ops.selectops.topk(
+            values, indices = _topk_op(
                 input, k, dim, largest, sorted, lengths, ids, index_dtype, algorithm
             )
         return ValuesIndices(values, indices)
 
     padded = lengths is not None
-    _, positions = torch.ops.selectops.topk(
+    _, positions = _topk_op(
         input,
         k,
         dim,
@@ -87,7 +91,7 @@ def topk(
     if ids is None:
         return ValuesIndices(values, positions)
     # With k = 0 the op checks the ids and computes nothing.
-    _, checked = torch.ops.selectops.topk(input, 0, dim, largest, sorted, None, ids, index_dtype)
+    _, checked = _topk_op(input, 0, dim, largest, sorted, None, ids, index_dtype)
     indices = _ids_at(ids.expand_as(input), dim, positions, padded)
     return ValuesIndices(values, indices.type_as(checked))
 
