@@ -116,3 +116,14 @@ def test_the_automatic_tile_at_every_scale(device, power):
 @pytest.mark.parametrize(("n", "m", "tiles"), [(2, 1, (None, 32)), (9, 8, (32,))], ids=str)
 def test_more_than_65535_rows(device, n, m, tiles):
     check_merges(device, *sorted_pair("random", (65539, n, m), torch.int8), tiles=tiles)
+
+
+@pytest.mark.parametrize(
+    ("shape", "limit"), [((1, 100_000, 70_001), None), ((3, 150_000, 90_000), 200_003)], ids=str
+)
+def test_blocks_take_several_tiles_once_there_are_thousands(device, shape, limit):
+    a, b = sorted_pair("random", shape, torch.int16)
+    check(device, "merge_with_indices", a, b, limit=limit, tiles=(32,))
+    check(
+        device, "merge_by_key", a, b, *values_for(a, b, (torch.int16, 3)), limit=limit, tiles=(32,)
+    )

@@ -3,46 +3,80 @@
 #include "core/merge_tuning.h"
 
 namespace selectops {
+namespace {
+
+constexpr int kWarp = 32;
+constexpr int kBatch = tuning::kMergeThreads * tuning::kMergeKeysInFlight;
+
+// The keys of a row that can reach its results.
+int64_t keys_needed(const MergeProblem& problem) {
+  return lesser(problem.a_length, problem.out_length) +
+         lesser(problem.b_length, problem.out_length);
+}
+
+int choose_tile(const MergeProblem& problem, const DeviceLimits& limits) {
+  int64_t record_bytes = 1;
+  for (int i = 0; i < problem.payload_count; ++i) record_bytes += problem.payloads[i].record_bytes;
+  const int64_t each = problem.rows * problem.out_length / limits.multiprocessors;
+  const int64_t longest = 2 * keys_needed(problem) <= tuning::kLongestTileOfRows
+                              ? tuning::kLongestTileOfRows
+                              : tuning::longest_tile(info(problem.dtype).width);
+  const int64_t for_card = greater(clamped(each, tuning::kShortestTile, tuning::kLongestSmallTile),
+                                   lesser(each / tuning::kMergeBlocksPerMultiprocessor, longest));
+  return 1 << ceil_log2(clamped<int64_t>(tuning::kTileRecordBytes / record_bytes, kWarp, for_card));
+}
+
+// An odd count keeps the threads' runs in different banks of shared memory.
+int items_for(int results) {
+  return ceil_div(results, tuning::kMergeThreads) | 1;
+}
+
+void plan_whole_rows(const MergeProblem& problem, MergePlan& plan) {
+  const auto needed = static_cast<int>(keys_needed(problem));
+  const auto results = static_cast<int>(problem.out_length);
+  plan.rows_per_block = plan.tile / needed;
+  plan.staged = needed * plan.rows_per_block;
+  plan.blocks = ceil_div<int64_t>(problem.rows, plan.rows_per_block);
+  plan.items_per_thread = items_for(results * plan.rows_per_block);
+  plan.runs_per_row = ceil_div(results, plan.items_per_thread);
+}
+
+void plan_tiles(const MergeProblem& problem, const DeviceLimits& limits, MergePlan& plan) {
+  const int64_t tiles = ceil_div<int64_t>(problem.out_length, plan.tile);
+  const int64_t spare =
+      problem.rows * tiles / (limits.multiprocessors * tuning::kBlocksBeforeChaining);
+  const int64_t chain = clamped<int64_t>(spare, 1, MergePlan::kMaxTilesPerBlock);
+  plan.tiles_per_block = static_cast<int>(chain);
+  plan.blocks_per_row = ceil_div(tiles, chain);
+  plan.blocks = problem.rows * plan.blocks_per_row;
+  // Keys are staged in whole batches, and whatever room that leaves shortens the search.
+  const int slack = (round_up(plan.tile + 1, kBatch) - 1 - plan.tile) / 2;
+  plan.slack = slack;
+  plan.staged = plan.tile + 2 * plan.slack;
+  plan.items_per_thread = items_for(plan.tile);
+}
+
+}  // namespace
 
 MergePlan plan_merge(const MergeProblem& problem, const DeviceLimits& limits, int forced) {
-  const int width = info(problem.dtype).width;
-  int64_t record_bytes = 0, longest = 0;
-  for (int i = 0; i < problem.payload_count; ++i) {
-    record_bytes += problem.payloads[i].record_bytes;
-    longest = greater(longest, problem.payloads[i].record_bytes);
-  }
-  const int64_t total = problem.rows * problem.out_length;
-  const int64_t by_card =
-      clamped<int64_t>(int64_t{1} << ceil_log2(total / (limits.multiprocessors * 8)), 256, 4096);
-  const int64_t by_bytes =
-      greater<int64_t>(int64_t{1} << ceil_log2(32768 / (record_bytes + 1)), 32);
-  const int tile = forced > 0 ? forced : static_cast<int>(lesser(by_card, by_bytes));
   MergePlan plan;
+  const int tile = forced > 0 ? forced : choose_tile(problem, limits);
   plan.tile = tile;
-  const int threads = tuning::kMergeThreads;
-  plan.threads = threads;
-  const int64_t needed =
-      lesser(problem.a_length, problem.out_length) + lesser(problem.b_length, problem.out_length);
-  int results = tile;
-  if (needed <= tile) {
-    plan.rows_per_block = static_cast<int>(tile / needed);
-    plan.staged = static_cast<int>(needed) * plan.rows_per_block;
-    plan.blocks = ceil_div<int64_t>(problem.rows, plan.rows_per_block);
-    results = static_cast<int>(problem.out_length) * plan.rows_per_block;
+  if (keys_needed(problem) <= plan.tile) {
+    plan_whole_rows(problem, plan);
   } else {
-    plan.tiles_per_row = ceil_div<int64_t>(problem.out_length, tile);
-    plan.blocks = problem.rows * plan.tiles_per_row;
-    const int slack = plan.blocks <= 2 * limits.multiprocessors ? 512 : 32;
-    plan.slack = slack;
-    plan.staged = tile + 2 * slack;
+    plan_tiles(problem, limits, plan);
   }
-  const int items = ceil_div(results, threads) | 1;
-  plan.items_per_thread = items;
-  if (plan.tiles_per_row == 0)
-    plan.runs_per_row = ceil_div(static_cast<int>(problem.out_length), items);
-  plan.slices = static_cast<int>(clamped<int64_t>(8 * limits.multiprocessors / plan.blocks, 1,
-                                                  ceil_div<int64_t>(longest + 1, 2048)));
-  plan.shared_bytes = round_up((plan.staged + 1) * width, 16) + 2 * tile;
+
+  int64_t longest_record = 1;
+  for (int i = 0; i < problem.payload_count; ++i) {
+    longest_record = greater(longest_record, problem.payloads[i].record_bytes);
+  }
+  const int64_t idle = limits.multiprocessors * tuning::kMergeBlocksPerMultiprocessor / plan.blocks;
+  plan.slices =
+      static_cast<int>(clamped<int64_t>(idle, 1, ceil_div(longest_record, tuning::kShortestSlice)));
+  // A 16-bit source for each result, then the ranks, with one more to read past the last.
+  plan.shared_bytes = 2 * plan.tile + round_up(plan.staged + 1, kBatch) * info(problem.dtype).width;
   return plan;
 }
 

@@ -8,17 +8,20 @@
 
 namespace selectops {
 
-// A block writes one tile of a row's results, or else several whole rows.
+// A block writes a few tiles of a row's results, or else several whole rows.
 struct MergePlan {
+  static constexpr int kMaxTilesPerBlock = 7;  // each of eight warps finds one of their ends
+
   int tile = 0;
-  int64_t tiles_per_row = 0;  // 0 when blocks take whole rows
+  int64_t blocks_per_row = 0;  // 0 when blocks take whole rows
+  int tiles_per_block = 1;
   int rows_per_block = 1;
   int slack = 0;   // the search for a tile's ends stops when they are known to within this
   int staged = 0;  // the most keys that a block loads
   int items_per_thread = 0;
   int runs_per_row = 0;  // of that many results, when blocks take whole rows
   int slices = 1;        // blocks that repeat a tile's merge, to share the moving of long records
-  int threads = 0;
+
   int64_t blocks = 0;
   int shared_bytes = 0;
 };

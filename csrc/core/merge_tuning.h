@@ -1,5 +1,7 @@
-// The tuned numbers of the CUDA merge kernel, chosen on an H100 SXM with
-// `python -m benchmarks merge --sweep-tiles`. Each comment names the case that decided it.
+// The tuned numbers of the CUDA merge kernel.
+//
+// They were chosen on Hopper cards. Each comment names the case that decided it, in float32 with
+// indices unless it says otherwise; `python -m benchmarks merge --sweep-tiles` times the tiles.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +9,29 @@
 namespace selectops::tuning {
 
 inline constexpr int kMergeThreads = 256;
-inline constexpr int kMergeKeysInFlight = 8;
+// One more than a power of two, so that a tile and the keys around its ends fill whole batches.
+inline constexpr int kMergeKeysInFlight = 9;
 inline constexpr int kPayloadWordsInFlight = 4;
 inline constexpr int kPayloadsPerLaunch = 32;
+
+// Small merges get a block per multiprocessor, with tiles in this range (2^10 + 2^10 with records,
+// 2^17 + 2^17).
+inline constexpr int64_t kShortestTile = 128;
+inline constexpr int64_t kLongestSmallTile = 1024;
+// Larger ones get this many blocks on each (2^20 + 2^20; 4096 rows of 128 + 128), up to a longest
+// tile (2^24 + 2^24 in float32 and float16; 2^18 rows of 8 + 8).
+inline constexpr int64_t kMergeBlocksPerMultiprocessor = 4;
+constexpr int64_t longest_tile(int width) {
+  return width <= 2 ? 8192 : 4096;
+}
+inline constexpr int64_t kLongestTileOfRows = 2048;
+// A tile has about this many bytes of records at most (2^22 + 2^22 of 33 bytes; 2^12 + 2^12 of 4
+// KB).
+inline constexpr int64_t kTileRecordBytes = 128 * 1024;
+// A block takes several tiles, and searches for their ends all at once, while that leaves this many
+// blocks for each multiprocessor (2^24 + 2^24, 2^27 + 2^27).
+inline constexpr int64_t kBlocksBeforeChaining = 20;
+// Blocks share a long record in slices of at least this many bytes.
+inline constexpr int64_t kShortestSlice = 2048;
 
 }  // namespace selectops::tuning

@@ -1,6 +1,6 @@
-// Sorted merge in one launch, with no scratch: a block per tile of results, or per few short rows.
+// Sorted merge in one launch, with no scratch: a block takes a few tiles of results, or short rows.
 //
-// A block finds where its tile starts and ends in the inputs (tile.cuh) and stages the ranks in
+// A block finds where each tile starts and ends in the inputs (tile.cuh) and stages the ranks in
 // between. Each thread finds its own start among those, and merges a few, noting only which staged
 // key each result is. Keys, indices and records (payloads.cuh) are then written from those notes,
 // coalesced. Every note names a staged key whatever the order, so unsorted input stays in bounds.
@@ -16,6 +16,7 @@
 namespace selectops::cuda {
 namespace {
 
+// `ranks` has room for whole batches, so that nothing here branches between a load and its use.
 template <class Bits, bool kWholeRows>
 __device__ __forceinline__ void stage_ranks(const MergeJob<Bits>& job, const Tile<kWholeRows>& tile,
                                             Bits* ranks) {
@@ -23,17 +24,14 @@ __device__ __forceinline__ void stage_ranks(const MergeJob<Bits>& job, const Til
   const Origins<kWholeRows> origins(tile, job.problem.a, job.problem.b, job.by_staged);
   const uint32_t count = tile.rows * tile.staged();
 #pragma unroll 1
-  for (uint32_t base = threadIdx.x; base < count; base += kBatch * blockDim.x) {
+  for (uint32_t base = threadIdx.x; base < count; base += kBatch * kMergeThreads) {
     Bits keys[kBatch];
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (base + i * blockDim.x >= count) break;
-      keys[i] = job.key_at(origins[base + i * blockDim.x]);
-    }
+    for (int i = 0; i < kBatch; ++i)
+      keys[i] = job.key_at(origins[lesser(base + i * kMergeThreads, count - 1)]);
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      if (base + i * blockDim.x >= count) break;
-      ranks[base + i * blockDim.x] = static_cast<Bits>(job.order.rank(keys[i]));
+      (ranks + base)[i * kMergeThreads] = static_cast<Bits>(job.order.rank(keys[i]));
     }
   }
 }
@@ -69,9 +67,9 @@ __device__ __forceinline__ void find_sources(const MergeJob<Bits>& job,
                                              const Tile<kWholeRows>& tile, const Bits* ranks,
                                              uint16_t* sources) {
   const uint32_t items = job.plan.items_per_thread;
-  const uint32_t runs = kWholeRows ? job.plan.runs_per_row : blockDim.x;
+  const uint32_t runs = kWholeRows ? job.plan.runs_per_row : kMergeThreads;
 #pragma unroll 1
-  for (uint32_t run = threadIdx.x; run < tile.rows * runs; run += blockDim.x) {
+  for (uint32_t run = threadIdx.x; run < tile.rows * runs; run += kMergeThreads) {
     const uint32_t row = tile.row_of(run, job.by_runs);
     const uint32_t first = (run - row * runs) * items;
     if (first >= tile.results) break;
@@ -80,56 +78,97 @@ __device__ __forceinline__ void find_sources(const MergeJob<Bits>& job,
   }
 }
 
+// out[i] = function(sources[i]), four at a time while there are that many.
+template <class T, class Function>
+__device__ __forceinline__ void fill(T* out, uint32_t count, const uint16_t* sources,
+                                     Function function) {
+  constexpr int kBatch = 4;
+  uint32_t i = threadIdx.x;
+#pragma unroll 1
+  for (; i + (kBatch - 1) * kMergeThreads < count; i += kBatch * kMergeThreads) {
+    T results[kBatch];
+#pragma unroll
+    for (int j = 0; j < kBatch; ++j) results[j] = function((sources + i)[j * kMergeThreads]);
+#pragma unroll
+    for (int j = 0; j < kBatch; ++j) (out + i)[j * kMergeThreads] = results[j];
+  }
+#pragma unroll 1
+  for (; i < count; i += kMergeThreads) out[i] = function(sources[i]);
+}
+
 template <class Bits, bool kWholeRows>
 __device__ __forceinline__ void write_keys(const MergeJob<Bits>& job, const Tile<kWholeRows>& tile,
                                            const Bits* ranks, const uint16_t* sources) {
-  const MergeProblem& problem = job.problem;
-  const Origins<kWholeRows> origins(tile, problem.a, problem.b, job.by_staged);
-  const int64_t b_origin = problem.a_length + tile.b_begin - tile.a_count;
-  Bits* const keys = static_cast<Bits*>(problem.keys) + tile.first_out;
-  int64_t* const wide = static_cast<int64_t*>(problem.indices) + tile.first_out;
-  int32_t* const narrow = static_cast<int32_t*>(problem.indices) + tile.first_out;
-#pragma unroll 2
-  for (uint32_t result = threadIdx.x; result < tile.rows * tile.results; result += blockDim.x) {
-    const uint32_t source = sources[result];
-    const Rank<Bits> rank = ranks[source];
-    Bits key = job.order.invert(rank);
-    if (!job.order.is_invertible(rank)) key = job.key_at(origins[source]);
-    keys[result] = key;
+  const Origins<kWholeRows> origins(tile, job.problem.a, job.problem.b, job.by_staged);
+  fill(static_cast<Bits*>(job.problem.keys) + tile.first_out, tile.rows * tile.results, sources,
+       [&](uint32_t source) {
+         const Rank<Bits> rank = ranks[source];
+         Bits key = job.order.invert(rank);
+         if (!job.order.is_invertible(rank)) key = job.key_at(origins[source]);
+         return key;
+       });
+}
 
-    const uint32_t i = source - tile.row_of(source, job.by_staged) * tile.staged();
-    const int64_t index = (i < tile.a_count ? tile.a_begin : b_origin) + i;
-    if (problem.index_width == 8) wide[result] = index;
-    if (problem.index_width == 4) narrow[result] = static_cast<int32_t>(index);
-  }
+template <class Index, class Bits, bool kWholeRows>
+__device__ __forceinline__ void write_indices(const MergeJob<Bits>& job,
+                                              const Tile<kWholeRows>& tile,
+                                              const uint16_t* sources) {
+  const auto a_origin = static_cast<Index>(tile.a_begin);
+  const auto b_origin = static_cast<Index>(job.problem.a_length + tile.b_begin - tile.a_count);
+  fill(static_cast<Index*>(job.problem.indices) + tile.first_out, tile.rows * tile.results, sources,
+       [&](uint32_t source) -> Index {
+         const uint32_t i = source - tile.row_of(source, job.by_staged) * tile.staged();
+         return (i < tile.a_count ? a_origin : b_origin) + i;
+       });
 }
 
 template <class Bits, bool kWholeRows, class Payloads>
-__global__ void __launch_bounds__(tuning::kMergeThreads, 4)
-    merge_tiles(const __grid_constant__ MergeJob<Bits> job,
-                const __grid_constant__ Payloads payloads) {
+__device__ __forceinline__ void merge_tile(const MergeJob<Bits>& job, const Tile<kWholeRows>& tile,
+                                           const Payloads& payloads) {
   constexpr bool kHasPayloads = std::is_same_v<Payloads, PayloadMoves>;
   extern __shared__ int4 memory[];
   auto* const sources = reinterpret_cast<uint16_t*>(memory);
   auto* const ranks = reinterpret_cast<Bits*>(sources + job.plan.tile);
-  if (kHasPayloads) await_predecessor();
 
-  Tile<kWholeRows> tile;
-  find_tile(job, tile);
   stage_ranks(job, tile, ranks);
   __syncthreads();
   find_sources(job, tile, ranks, sources);
   __syncthreads();
-  if (blockIdx.y == 0) write_keys(job, tile, ranks, sources);
+  if (!kHasPayloads || blockIdx.y == 0) {
+    if (job.problem.index_width == 8) write_indices<int64_t>(job, tile, sources);
+    if (job.problem.index_width == 4) write_indices<int32_t>(job, tile, sources);
+    write_keys(job, tile, ranks, sources);
+  }
   if constexpr (kHasPayloads) move_payloads(payloads, tile, job.by_staged, sources);
+}
+
+// Narrow keys without records fit in 48 registers, which admits a fifth block.
+template <class Bits, class Payloads>
+constexpr int kResidentBlocks = sizeof(Bits) < 8 && std::is_same_v<Payloads, NoPayloads> ? 5 : 4;
+
+template <class Bits, bool kWholeRows, class Payloads>
+__global__ void __launch_bounds__(kMergeThreads, (kResidentBlocks<Bits, Payloads>))
+    merge_tiles(const __grid_constant__ MergeJob<Bits> job,
+                const __grid_constant__ Payloads payloads) {
+  if (std::is_same_v<Payloads, PayloadMoves>) await_predecessor();
+  if constexpr (kWholeRows) {
+    merge_tile(job, tile_of_rows(job), payloads);
+  } else {
+    const TileChain<Bits> chain(job);
+#pragma unroll 1
+    for (int i = 0; chain.has(i); ++i) {
+      if (i > 0) __syncthreads();
+      merge_tile(job, chain[i], payloads);
+    }
+  }
 }
 
 template <class Bits, class Payloads>
 void launch_merge(const MergeJob<Bits>& job, const Payloads& payloads, Launcher& launch) {
   const MergePlan& plan = job.plan;
-  launch(plan.tiles_per_row == 0 ? merge_tiles<Bits, true, Payloads>
-                                 : merge_tiles<Bits, false, Payloads>,
-         {plan.blocks, plan.threads, plan.shared_bytes, plan.slices}, job, payloads);
+  launch(plan.blocks_per_row == 0 ? merge_tiles<Bits, true, Payloads>
+                                  : merge_tiles<Bits, false, Payloads>,
+         {plan.blocks, kMergeThreads, plan.shared_bytes, plan.slices}, job, payloads);
 }
 
 template <class Bits>

@@ -1,7 +1,6 @@
 // Moves a tile's records into merged order, as opaque words of the widest size that they allow.
 #pragma once
 
-#include "core/merge_tuning.h"
 #include "cuda/merge/tile.cuh"
 
 namespace selectops::cuda {
@@ -39,7 +38,7 @@ __device__ __forceinline__ void copy_words(Word* out, Index first, Index step, I
     Word words[kBatch];
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      if (base + i * step < count) words[i] = *source(base + i * step);
+      if (base + i * step < count) words[i] = __ldg(source(base + i * step));
     }
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
@@ -60,10 +59,10 @@ __device__ __forceinline__ void move_records(const PayloadMove& move, const Tile
   const uint32_t records = tile.rows * tile.results;
   Word* const out = reinterpret_cast<Word*>(move.payload.out) + tile.first_out * words;
 
-  if (words < blockDim.x) {
+  if (words < kMergeThreads) {
     if (blockIdx.y > 0) return;
     const auto each = static_cast<uint32_t>(words);
-    copy_words(out, threadIdx.x, blockDim.x, records * each, [&](uint32_t word) {
+    copy_words(out, threadIdx.x, kMergeThreads, records * each, [&](uint32_t word) {
       const uint32_t i = move.by_words.divide(word);
       return record(i) + (word - i * each);
     });
@@ -71,7 +70,7 @@ __device__ __forceinline__ void move_records(const PayloadMove& move, const Tile
   }
   // A warp takes a long record, or its slice of one.
 #pragma unroll 1
-  for (uint32_t i = warp_id(); i < records; i += blockDim.x / kWarp) {
+  for (uint32_t i = warp_id(); i < records; i += kMergeThreads / kWarp) {
     const Word* const from = record(i);
     copy_words<Word, uint64_t>(out + i * words, blockIdx.y * kWarp + lane_id(), gridDim.y * kWarp,
                                words, [&](uint64_t word) { return from + word; });

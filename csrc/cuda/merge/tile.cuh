@@ -3,9 +3,12 @@
 
 #include "core/merge_path.h"
 #include "core/merge_plan.h"
+#include "core/merge_tuning.h"
 #include "cuda/collectives.cuh"
 
 namespace selectops::cuda {
+
+inline constexpr uint32_t kMergeThreads = tuning::kMergeThreads;
 
 // Division by a number known at launch, exact while the dividend times the divisor is below 2^32.
 struct Divisor {
@@ -28,7 +31,7 @@ struct MergeJob {
   Divisor by_staged, by_runs;  // by those of a row, for blocks of whole rows
 
   __device__ __forceinline__ static Bits key_at(const char* address) {
-    return *reinterpret_cast<const Bits*>(address);
+    return __ldg(reinterpret_cast<const Bits*>(address));
   }
 };
 
@@ -60,12 +63,18 @@ class Origins {
       : tile_(tile),
         by_staged_(by_staged),
         a_{a.at(tile.first_row, tile.a_begin), a.row_stride, a.stride},
-        b_{b.at(tile.first_row, tile.b_begin - tile.a_count), b.row_stride, b.stride} {}
+        b_{b.at(tile.first_row, tile.b_begin - tile.a_count), b.row_stride, b.stride} {
+    // Or the compiler works the two origins out anew for every element.
+    asm("" : "+l"(a_.data), "+l"(b_.data));
+  }
 
   __device__ __forceinline__ const char* operator[](uint32_t staged) const {
     const uint32_t row = tile_.row_of(staged, by_staged_);
     const uint32_t i = staged - row * tile_.staged();
-    return i < tile_.a_count ? a_.at(row, i) : b_.at(row, i);
+    const bool in_a = i < tile_.a_count;
+    return MergeInput{in_a ? a_.data : b_.data, in_a ? a_.row_stride : b_.row_stride,
+                      in_a ? a_.stride : b_.stride}
+        .at(row, i);
   }
 
  private:
@@ -92,7 +101,8 @@ __device__ __forceinline__ void narrow_cut(CutRange<int64_t>& range, int64_t cou
 }
 
 template <class Bits>
-__device__ __forceinline__ void find_tile(const MergeJob<Bits>& job, Tile<true>& tile) {
+__device__ __forceinline__ Tile<true> tile_of_rows(const MergeJob<Bits>& job) {
+  Tile<true> tile;
   const MergeProblem& problem = job.problem;
   tile.first_row = int64_t{blockIdx.x} * job.plan.rows_per_block;
   tile.rows = lesser<int64_t>(job.plan.rows_per_block, problem.rows - tile.first_row);
@@ -100,41 +110,71 @@ __device__ __forceinline__ void find_tile(const MergeJob<Bits>& job, Tile<true>&
   tile.b_count = lesser(problem.b_length, problem.out_length);
   tile.results = problem.out_length;
   tile.first_out = tile.first_row * problem.out_length;
+  return tile;
 }
 
-// Two warps search for the tile's two ends. Holds one barrier.
+// A block's consecutive tiles of one row.
 template <class Bits>
-__device__ __forceinline__ void find_tile(const MergeJob<Bits>& job, Tile<false>& tile) {
-  __shared__ int64_t cuts[2][2];
-  const MergeProblem& problem = job.problem;
-  const auto tiles = static_cast<uint32_t>(job.plan.tiles_per_row);
-  const uint32_t row = problem.rows == 1 ? 0 : blockIdx.x / tiles;
-  const int64_t begin = int64_t{blockIdx.x - row * tiles} * job.plan.tile;
-  tile.first_row = row;
-  tile.results = lesser<int64_t>(job.plan.tile, problem.out_length - begin);
-  tile.first_out = row * problem.out_length + begin;
-
-  if (warp_id() < 2) {
-    const int64_t count = begin + warp_id() * tile.results;
-    CutRange<int64_t> range(count, problem.a_length, problem.b_length);
-    narrow_cut(range, count, job.plan.slack, [&](int64_t i, int64_t j) {
-      return job.order.rank(job.key_at(problem.a.at(row, i))) >=
-             job.order.rank(job.key_at(problem.b.at(row, j)));
-    });
-    if (lane_id() == 0) cuts[warp_id()][0] = range.low, cuts[warp_id()][1] = range.high;
+class TileChain {
+ public:
+  // A warp searches for each end of a tile. Holds one barrier.
+  __device__ __forceinline__ explicit TileChain(const MergeJob<Bits>& job) : job_(job) {
+    static_assert(MergePlan::kMaxTilesPerBlock < kMergeThreads / kWarp);
+    const MergeProblem& problem = job.problem;
+    const auto blocks = static_cast<uint32_t>(job.plan.blocks_per_row);
+    row_ = problem.rows == 1 ? 0 : blockIdx.x / blocks;
+    if (warp_id() <= job.plan.tiles_per_block) {
+      const int64_t tile =
+          int64_t{blockIdx.x - row_ * blocks} * job.plan.tiles_per_block + warp_id();
+      const int64_t count = lesser(tile * job.plan.tile, problem.out_length);
+      CutRange<int64_t> range(count, problem.a_length, problem.b_length);
+      narrow_cut(range, count, job.plan.slack, [&](int64_t i, int64_t j) {
+        return job.order.rank(job.key_at(problem.a.at(row_, i))) >=
+               job.order.rank(job.key_at(problem.b.at(row_, j)));
+      });
+      if (lane_id() == 0) cuts()[warp_id()] = {count, range.low, range.high};
+    }
+    __syncthreads();
   }
-  __syncthreads();
+
+  __device__ __forceinline__ bool has(int i) const {
+    return i < job_.plan.tiles_per_block && cuts()[i].count < job_.problem.out_length;
+  }
 
   // The tile stages whatever may lie between its ends. The clamps only act on unsorted input.
-  tile.a_begin = cuts[0][0];
-  tile.b_begin = begin - cuts[0][1];
-  tile.skipped = cuts[0][1] - cuts[0][0];
-  const int64_t a_left = problem.a_length - tile.a_begin, b_left = problem.b_length - tile.b_begin;
-  const int64_t staged =
-      lesser(tile.skipped + tile.results + cuts[1][1] - cuts[1][0], a_left + b_left);
-  const CutRange<int64_t> possible(staged, a_left, b_left);
-  tile.a_count = clamped(cuts[1][1] - tile.a_begin, possible.low, possible.high);
-  tile.b_count = staged - tile.a_count;
-}
+  __device__ __forceinline__ Tile<false> operator[](int i) const {
+    const MergeProblem& problem = job_.problem;
+    const Cut first = cuts()[i], last = cuts()[i + 1];
+    Tile<false> tile;
+    tile.first_row = row_;
+    tile.first_out = row_ * problem.out_length + first.count;
+    tile.results = last.count - first.count;
+    tile.a_begin = first.low;
+    tile.b_begin = first.count - first.high;
+    tile.skipped = first.high - first.low;
+    const int64_t a_left = problem.a_length - tile.a_begin,
+                  b_left = problem.b_length - tile.b_begin;
+    const int64_t staged =
+        lesser(tile.skipped + tile.results + last.high - last.low, a_left + b_left);
+    const CutRange<int64_t> possible(staged, a_left, b_left);
+    tile.a_count = clamped(last.high - tile.a_begin, possible.low, possible.high);
+    tile.b_count = staged - tile.a_count;
+    return tile;
+  }
+
+ private:
+  // Of the first `count` results, from `low` to `high` are from `a`.
+  struct Cut {
+    int64_t count, low, high;
+  };
+
+  __device__ __forceinline__ static Cut* cuts() {
+    __shared__ Cut storage[MergePlan::kMaxTilesPerBlock + 1];
+    return storage;
+  }
+
+  const MergeJob<Bits>& job_;
+  uint32_t row_;
+};
 
 }  // namespace selectops::cuda
