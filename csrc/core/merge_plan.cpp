@@ -50,18 +50,17 @@ void plan_tiles(const MergeProblem& problem, const DeviceLimits& limits, MergePl
   plan.blocks_per_row = ceil_div(tiles, chain);
   plan.blocks = problem.rows * plan.blocks_per_row;
   // Keys are staged in whole batches, and whatever room that leaves shortens the search.
-  const int slack = (round_up(plan.tile + 1, kBatch) - 1 - plan.tile) / 2;
-  plan.slack = slack;
+  plan.slack = (round_up(plan.tile + 1, kBatch) - 1 - plan.tile) / 2;
+
   plan.staged = plan.tile + 2 * plan.slack;
   plan.items_per_thread = items_for(plan.tile);
 }
 
 }  // namespace
 
-MergePlan plan_merge(const MergeProblem& problem, const DeviceLimits& limits, int forced) {
+MergePlan plan_merge(const MergeProblem& problem, const DeviceLimits& limits, int tile) {
   MergePlan plan;
-  const int tile = forced > 0 ? forced : choose_tile(problem, limits);
-  plan.tile = tile;
+  plan.tile = tile > 0 ? tile : choose_tile(problem, limits);
   if (keys_needed(problem) <= plan.tile) {
     plan_whole_rows(problem, plan);
   } else {
