@@ -14,7 +14,7 @@ constexpr int64_t kLongestPart = int64_t{1} << 30;  // keeps positions inside a 
 constexpr int64_t kSmallScratch = 900'000;          // bytes that any call may take
 
 int floor_log2(int64_t value) {
-  return value <= 1 ? 0 : bit_length(static_cast<uint64_t>(value)) - 1;
+  return greater(bit_length(static_cast<uint64_t>(greater<int64_t>(value, 1))) - 1, 0);
 }
 
 int64_t power_of_two_above(int64_t value) {
