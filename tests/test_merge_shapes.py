@@ -119,9 +119,9 @@ def test_more_than_65535_rows(device, n, m, tiles):
 
 
 @pytest.mark.parametrize(
-    ("shape", "limit"), [((1, 100_000, 70_001), None), ((3, 150_000, 90_000), 200_003)], ids=str
+    ("shape", "limit"), [((1, 300_000, 270_001), None), ((3, 150_000, 90_000), 200_003)], ids=str
 )
-def test_blocks_take_several_tiles_once_there_are_thousands(device, shape, limit):
+def test_tens_of_thousands_of_tiles_get_their_ends_from_a_first_launch(device, shape, limit):
     a, b = sorted_pair("random", shape, torch.int16)
     check(device, "merge_with_indices", a, b, limit=limit, tiles=(32,))
     check(

@@ -111,6 +111,6 @@ def test_check_sorted_ranks_nan_highest(device, row, descending):
         call_checked("merge", bad[:0], bad, descending)
 
 
-def test_unsorted_rows_of_thousands_of_tiles_stay_in_bounds(device):
-    a, b = (sample("any_bits", (1, 100_000), torch.int16, seed=seed) for seed in (0, 1))
+def test_unsorted_rows_of_tens_of_thousands_of_tiles_stay_in_bounds(device):
+    a, b = (sample("any_bits", (1, 300_000), torch.int16, seed=seed) for seed in (0, 1))
     check_unsorted(device, a, b, False, None)

@@ -10,6 +10,7 @@ template <class Index>
 struct CutRange {
   Index low, high;
 
+  CutRange() = default;
   SELECTOPS_HD CutRange(Index count, Index a_length, Index b_length)
       : low(count > b_length ? count - b_length : 0), high(lesser(count, a_length)) {}
 };

@@ -42,13 +42,11 @@ void plan_whole_rows(const MergeProblem& problem, MergePlan& plan) {
 }
 
 void plan_tiles(const MergeProblem& problem, const DeviceLimits& limits, MergePlan& plan) {
-  const int64_t tiles = ceil_div<int64_t>(problem.out_length, plan.tile);
-  const int64_t spare =
-      problem.rows * tiles / (limits.multiprocessors * tuning::kBlocksBeforeChaining);
-  const int64_t chain = clamped<int64_t>(spare, 1, MergePlan::kMaxTilesPerBlock);
-  plan.tiles_per_block = static_cast<int>(chain);
-  plan.blocks_per_row = ceil_div(tiles, chain);
-  plan.blocks = problem.rows * plan.blocks_per_row;
+  plan.tiles_per_row = ceil_div<int64_t>(problem.out_length, plan.tile);
+  plan.blocks = problem.rows * plan.tiles_per_row;
+  if (plan.blocks >= limits.multiprocessors * tuning::kTilesBeforeCutLaunch) {
+    plan.scratch_bytes = (plan.blocks + problem.rows) * MergePlan::kCutBytes;
+  }
   // Keys are staged in whole batches, and whatever room that leaves shortens the search.
   plan.slack = (round_up(plan.tile + 1, kBatch) - 1 - plan.tile) / 2;
 

@@ -8,13 +8,12 @@
 
 namespace selectops {
 
-// A block writes a few tiles of a row's results, or else several whole rows.
+// A block writes one tile of a row's results, or else several whole rows.
 struct MergePlan {
-  static constexpr int kMaxTilesPerBlock = 7;  // each of eight warps finds one of their ends
+  static constexpr int64_t kCutBytes = 16;
 
   int tile = 0;
-  int64_t blocks_per_row = 0;  // 0 when blocks take whole rows
-  int tiles_per_block = 1;
+  int64_t tiles_per_row = 0;  // 0 when blocks take whole rows
   int rows_per_block = 1;
   int slack = 0;   // the search for a tile's ends stops when they are known to within this
   int staged = 0;  // the most keys that a block loads
@@ -24,6 +23,7 @@ struct MergePlan {
 
   int64_t blocks = 0;
   int shared_bytes = 0;
+  int64_t scratch_bytes = 0;  // for the ends of all tiles, when a first launch finds them
 };
 
 // `tile` is forced, or 0. Needs rows > 0 and out_length > 0.

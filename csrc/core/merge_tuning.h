@@ -28,9 +28,9 @@ inline constexpr int64_t kLongestTileOfRows = 2048;
 // A tile has about this many bytes of records at most (2^22 + 2^22 of 33 bytes; 2^12 + 2^12 of 4
 // KB).
 inline constexpr int64_t kTileRecordBytes = 128 * 1024;
-// A block takes several tiles, and searches for their ends all at once, while that leaves this many
-// blocks for each multiprocessor (2^24 + 2^24, 2^27 + 2^27).
-inline constexpr int64_t kBlocksBeforeChaining = 20;
+// From this many tiles per multiprocessor, a first launch finds all their ends. With fewer, each
+// block's own search costs less than that launch (2^24 + 2^24, 2^27 + 2^27).
+inline constexpr int64_t kTilesBeforeCutLaunch = 128;
 // Blocks share a long record in slices of at least this many bytes.
 inline constexpr int64_t kShortestSlice = 2048;
 

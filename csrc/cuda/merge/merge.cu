@@ -1,6 +1,6 @@
-// Sorted merge in one launch, with no scratch: a block takes a few tiles of results, or short rows.
+// Sorted merge: a block takes a tile of results, or a few short rows.
 //
-// A block finds where each tile starts and ends in the inputs (tile.cuh) and stages the ranks in
+// A block finds where its tile starts and ends in the inputs (cuts.cuh) and stages the ranks in
 // between. Each thread finds its own start among those, and merges a few, noting only which staged
 // key each result is. Keys, indices and records (payloads.cuh) are then written from those notes,
 // coalesced. Every note names a staged key whatever the order, so unsorted input stays in bounds.
@@ -9,8 +9,7 @@
 
 #include <type_traits>
 
-#include "cuda/device.h"
-#include "cuda/launch.cuh"
+#include "cuda/merge/cuts.cuh"
 #include "cuda/merge/payloads.cuh"
 
 namespace selectops::cuda {
@@ -148,51 +147,52 @@ constexpr int kResidentBlocks = sizeof(Bits) < 8 && std::is_same_v<Payloads, NoP
 
 template <class Bits, bool kWholeRows, class Payloads>
 __global__ void __launch_bounds__(kMergeThreads, (kResidentBlocks<Bits, Payloads>))
-    merge_tiles(const __grid_constant__ MergeJob<Bits> job,
+    merge_tiles(const __grid_constant__ MergeJob<Bits> job, const Cut* cuts,
                 const __grid_constant__ Payloads payloads) {
-  if (std::is_same_v<Payloads, PayloadMoves>) await_predecessor();
+  await_predecessor();
   if constexpr (kWholeRows) {
     merge_tile(job, tile_of_rows(job), payloads);
   } else {
-    const TileChain<Bits> chain(job);
-#pragma unroll 1
-    for (int i = 0; chain.has(i); ++i) {
-      if (i > 0) __syncthreads();
-      merge_tile(job, chain[i], payloads);
-    }
+    merge_tile(job, tile_of_row(job, cuts), payloads);
   }
 }
 
 template <class Bits, class Payloads>
-void launch_merge(const MergeJob<Bits>& job, const Payloads& payloads, Launcher& launch) {
+void launch_merge(const MergeJob<Bits>& job, const Cut* cuts, const Payloads& payloads,
+                  Launcher& launch) {
   const MergePlan& plan = job.plan;
-  launch(plan.blocks_per_row == 0 ? merge_tiles<Bits, true, Payloads>
-                                  : merge_tiles<Bits, false, Payloads>,
-         {plan.blocks, kMergeThreads, plan.shared_bytes, plan.slices}, job, payloads);
+  launch(plan.tiles_per_row == 0 ? merge_tiles<Bits, true, Payloads>
+                                 : merge_tiles<Bits, false, Payloads>,
+         {plan.blocks, kMergeThreads, plan.shared_bytes, plan.slices}, job, cuts, payloads);
 }
 
 template <class Bits>
-void merge_keys(const MergeProblem& problem, const MergePlan& plan, Launcher& launch) {
+void merge_keys(const MergeProblem& problem, const MergePlan& plan, Cut* cuts, Launcher& launch) {
   const MergeJob<Bits> job{problem, plan, KeyOrder<Bits>(problem.dtype, problem.goal()),
                            Divisor(plan.staged / plan.rows_per_block), Divisor(plan.runs_per_row)};
-  if (problem.payload_count == 0) launch_merge(job, NoPayloads{}, launch);
+  if (cuts != nullptr) {
+    const int64_t count = plan.scratch_bytes / MergePlan::kCutBytes;
+    launch(find_cuts<Bits>, {ceil_div<int64_t>(count, kMergeThreads), kMergeThreads}, job, cuts);
+  }
+  if (problem.payload_count == 0) launch_merge(job, cuts, NoPayloads{}, launch);
   // With more value tensors than a launch takes, each further launch merges the keys again.
   for (int next = 0; next < problem.payload_count;) {
     PayloadMoves payloads;
     while (next < problem.payload_count && payloads.count < tuning::kPayloadsPerLaunch) {
       payloads.moves[payloads.count++] = PayloadMove(problem.payloads[next++]);
     }
-    launch_merge(job, payloads, launch);
+    launch_merge(job, cuts, payloads, launch);
   }
 }
 
 }  // namespace
 
-void merge(const MergeProblem& problem, int tile, int device, void* stream) {
-  const MergePlan plan = plan_merge(problem, device_limits(device), tile);
+void merge(const MergeProblem& problem, const MergePlan& plan, void* scratch, int device,
+           void* stream) {
   Launcher launch(device, static_cast<cudaStream_t>(stream));
-  dispatch_width(problem.dtype,
-                 [&](auto bits) { merge_keys<decltype(bits)>(problem, plan, launch); });
+  dispatch_width(problem.dtype, [&](auto bits) {
+    merge_keys<decltype(bits)>(problem, plan, static_cast<Cut*>(scratch), launch);
+  });
 }
 
 }  // namespace selectops::cuda

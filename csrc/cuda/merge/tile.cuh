@@ -1,4 +1,4 @@
-// A block's piece of a merge, and how the block finds it.
+// A block's piece of a merge.
 #pragma once
 
 #include "core/merge_path.h"
@@ -83,23 +83,6 @@ class Origins {
   MergeInput a_, b_;
 };
 
-// Merge path by a warp, 32 probes a round, until the cut is known to within `slack`. Probes are at
-// multiples of a power of two, so that all blocks' first rounds read the same few cached keys.
-template <class AFirst>
-__device__ __forceinline__ void narrow_cut(CutRange<int64_t>& range, int64_t count, int slack,
-                                           AFirst a_first) {
-  while (range.high - range.low > slack) {
-    int shift = greater(bit_length(range.high - 1 - range.low) - 5, 0);
-    if (((range.high - 1) >> shift) - (range.low >> shift) >= kWarp) ++shift;
-    const auto probe = [&](int lane) { return (((range.low >> shift) + lane + 1) << shift) - 1; };
-    const int64_t own = probe(lane_id());
-    const bool passes = own < range.high && a_first(own, count - 1 - own);
-    const int passed = __clz(__brev(~__ballot_sync(kAllLanes, passes)));
-    range.high = lesser(range.high, probe(passed));
-    range.low = greater(range.low, probe(passed - 1) + 1);
-  }
-}
-
 template <class Bits>
 __device__ __forceinline__ Tile<true> tile_of_rows(const MergeJob<Bits>& job) {
   Tile<true> tile;
@@ -112,69 +95,5 @@ __device__ __forceinline__ Tile<true> tile_of_rows(const MergeJob<Bits>& job) {
   tile.first_out = tile.first_row * problem.out_length;
   return tile;
 }
-
-// A block's consecutive tiles of one row.
-template <class Bits>
-class TileChain {
- public:
-  // A warp searches for each end of a tile. Holds one barrier.
-  __device__ __forceinline__ explicit TileChain(const MergeJob<Bits>& job) : job_(job) {
-    static_assert(MergePlan::kMaxTilesPerBlock < kMergeThreads / kWarp);
-    const MergeProblem& problem = job.problem;
-    const auto blocks = static_cast<uint32_t>(job.plan.blocks_per_row);
-    row_ = problem.rows == 1 ? 0 : blockIdx.x / blocks;
-    if (warp_id() <= job.plan.tiles_per_block) {
-      const int64_t tile =
-          int64_t{blockIdx.x - row_ * blocks} * job.plan.tiles_per_block + warp_id();
-      const int64_t count = lesser(tile * job.plan.tile, problem.out_length);
-      CutRange<int64_t> range(count, problem.a_length, problem.b_length);
-      narrow_cut(range, count, job.plan.slack, [&](int64_t i, int64_t j) {
-        return job.order.rank(job.key_at(problem.a.at(row_, i))) >=
-               job.order.rank(job.key_at(problem.b.at(row_, j)));
-      });
-      if (lane_id() == 0) cuts()[warp_id()] = {count, range.low, range.high};
-    }
-    __syncthreads();
-  }
-
-  __device__ __forceinline__ bool has(int i) const {
-    return i < job_.plan.tiles_per_block && cuts()[i].count < job_.problem.out_length;
-  }
-
-  // The tile stages whatever may lie between its ends. The clamps only act on unsorted input.
-  __device__ __forceinline__ Tile<false> operator[](int i) const {
-    const MergeProblem& problem = job_.problem;
-    const Cut first = cuts()[i], last = cuts()[i + 1];
-    Tile<false> tile;
-    tile.first_row = row_;
-    tile.first_out = row_ * problem.out_length + first.count;
-    tile.results = last.count - first.count;
-    tile.a_begin = first.low;
-    tile.b_begin = first.count - first.high;
-    tile.skipped = first.high - first.low;
-    const int64_t a_left = problem.a_length - tile.a_begin,
-                  b_left = problem.b_length - tile.b_begin;
-    const int64_t staged =
-        lesser(tile.skipped + tile.results + last.high - last.low, a_left + b_left);
-    const CutRange<int64_t> possible(staged, a_left, b_left);
-    tile.a_count = clamped(last.high - tile.a_begin, possible.low, possible.high);
-    tile.b_count = staged - tile.a_count;
-    return tile;
-  }
-
- private:
-  // Of the first `count` results, from `low` to `high` are from `a`.
-  struct Cut {
-    int64_t count, low, high;
-  };
-
-  __device__ __forceinline__ static Cut* cuts() {
-    __shared__ Cut storage[MergePlan::kMaxTilesPerBlock + 1];
-    return storage;
-  }
-
-  const MergeJob<Bits>& job_;
-  uint32_t row_;
-};
 
 }  // namespace selectops::cuda

@@ -23,4 +23,21 @@ class DeviceScope {
   CUDAGuardHandle guard_ = nullptr;
 };
 
+// It is freed while the kernels may still run. That is safe: torch's allocator hands it out again
+// only to later work on the same stream.
+class Scratch {
+ public:
+  Scratch(const Allocator& allocator, int64_t bytes) {
+    if (bytes == 0) return;
+    tensor_ = allocator.bytes(bytes);
+    data_ = tensor_.mutable_data();
+  }
+
+  void* data() const { return data_; }
+
+ private:
+  Tensor tensor_;
+  void* data_ = nullptr;
+};
+
 }  // namespace selectops::ops

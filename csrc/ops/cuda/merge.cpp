@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "cuda/device.h"
 #include "cuda/merge/merge.h"
 #include "ops/checks/checks.h"
 #include "ops/cuda/context.h"
@@ -17,9 +18,11 @@ struct CudaMerge {
 
   static void run(const char* op, const Device& device, const MergeProblem& problem, int tile) {
     const DeviceScope scope(op, device.index);
+    const MergePlan plan = plan_merge(problem, cuda::device_limits(device.index), tile);
+    const Scratch scratch(allocator(op, device), plan.scratch_bytes);
     void* stream = current_stream(device.index);
     try {
-      cuda::merge(problem, tile, device.index, stream);
+      cuda::merge(problem, plan, scratch.data(), device.index, stream);
     } catch (const std::runtime_error& error) {
       fail(op, error.what());
     }

@@ -27,18 +27,11 @@ class CudaTopk {
         scope_(op, device_),
         plan_(checked_cuda_plan(op, problem, cuda::device_limits(device_), forced)) {}
 
-  // The scratch is freed while the kernels may still run. That is safe: torch's allocator hands it
-  // out again only to later work on the same stream.
   void run(const TopkProblem& problem, const Allocator& allocator) const {
-    Tensor scratch;
-    void* scratch_data = nullptr;
-    if (plan_.scratch_bytes > 0) {
-      scratch = allocator.bytes(plan_.scratch_bytes);
-      scratch_data = scratch.mutable_data();
-    }
+    const Scratch scratch(allocator, plan_.scratch_bytes);
     void* stream = current_stream(device_);
     try {
-      cuda::topk(problem, plan_, scratch_data, device_, stream);
+      cuda::topk(problem, plan_, scratch.data(), device_, stream);
     } catch (const std::runtime_error& error) {
       fail(op_, error.what());
     }
