@@ -22,7 +22,7 @@ inline constexpr int64_t kLongestSmallTile = 1024;
 // tile (2^24 + 2^24 in float32 and float16; 2^18 rows of 8 + 8).
 inline constexpr int64_t kMergeBlocksPerMultiprocessor = 4;
 constexpr int64_t longest_tile(int width) {
-  return width <= 2 ? 8192 : 4096;
+  return width <= 4 ? 8192 : 4096;
 }
 inline constexpr int64_t kLongestTileOfRows = 2048;
 // A tile has about this many bytes of records at most (2^22 + 2^22 of 33 bytes; 2^12 + 2^12 of 4
