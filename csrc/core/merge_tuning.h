@@ -1,7 +1,8 @@
 // The tuned numbers of the CUDA merge kernel.
 //
-// They were chosen on Hopper cards. Each comment names the case that decided it, in float32 with
-// indices unless it says otherwise; `python -m benchmarks merge --sweep-tiles` times the tiles.
+// They were chosen on an H100 SXM and an H200. A comment names the cases that decided a number, in
+// float32 with indices unless it says otherwise; `python -m benchmarks merge --sweep-tiles` times
+// the tiles. A number with no case beside it has not been swept.
 #pragma once
 
 #include <cstdint>
@@ -28,8 +29,8 @@ inline constexpr int64_t kLongestTileOfRows = 2048;
 // A tile has about this many bytes of records at most (2^22 + 2^22 of 33 bytes; 2^12 + 2^12 of 4
 // KB).
 inline constexpr int64_t kTileRecordBytes = 128 * 1024;
-// From this many tiles per multiprocessor, a first launch finds all their ends. With fewer, each
-// block's own search costs less than that launch (2^24 + 2^24, 2^27 + 2^27).
+// From this many tiles per multiprocessor, a first launch finds all their ends. It lies between
+// 2^24 + 2^24, where blocks search at little cost, and 2^27 + 2^27, where the launch takes 1%.
 inline constexpr int64_t kTilesBeforeCutLaunch = 128;
 // Blocks share a long record in slices of at least this many bytes.
 inline constexpr int64_t kShortestSlice = 2048;

@@ -1,7 +1,8 @@
 // The tuned numbers of the CUDA top-k kernels. Which algorithm runs is in topk_table.h.
 //
-// They were chosen on an H100 SXM. Each comment names the case that decided it, as rows x length,
-// float32 unless it says otherwise; `python -m benchmarks compare --shape ... --k ...` times one.
+// They were chosen on an H100 SXM. A comment names the cases that decided a number, as rows x
+// length in float32 unless it says otherwise; `python -m benchmarks compare --shape ... --k ...`
+// times one. A number with no case beside it has not been swept.
 #pragma once
 
 #include <cstdint>
