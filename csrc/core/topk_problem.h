@@ -9,6 +9,7 @@
 #include "core/dtype.h"
 #include "core/host_device.h"
 #include "core/key_order.h"
+#include "core/rows.h"
 
 namespace selectops {
 
@@ -42,16 +43,6 @@ enum class Extents : uint8_t {
   None,     // every row has `length` elements
   Lengths,  // one length per row
   Offsets,  // CSR offsets into one array of `length` elements
-};
-
-// An array of int32 or int64.
-struct IndexArray {
-  const void* data = nullptr;
-  bool wide = true;
-
-  SELECTOPS_HD int64_t operator[](int64_t i) const {
-    return wide ? static_cast<const int64_t*>(data)[i] : static_cast<const int32_t*>(data)[i];
-  }
 };
 
 // Where one row lies. Position p of the row is input[at.input + p * input_stride].

@@ -91,7 +91,7 @@ class BlockWriter {
   }
 
   template <class Bytes>
-  void copy_run(const MergeInput& input, int64_t begin, Bytes bytes, char* out) const {
+  void copy_run(const RowInput& input, int64_t begin, Bytes bytes, char* out) const {
     const char* start = input.at(block_.row, begin);
     const int64_t stride = input.stride;
     const int64_t count = block_.count();

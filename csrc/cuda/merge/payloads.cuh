@@ -13,7 +13,7 @@ struct PayloadMove {
   PayloadMove() = default;
   explicit PayloadMove(const Payload& p) : payload(p) {
     int64_t offsets = 16 | p.record_bytes | reinterpret_cast<intptr_t>(p.out);
-    for (const MergeInput& side : {p.a, p.b}) {
+    for (const RowInput& side : {p.a, p.b}) {
       offsets |= reinterpret_cast<intptr_t>(side.data) | side.row_stride | side.stride;
     }
     word_bytes = static_cast<int>(offsets & -offsets);

@@ -58,8 +58,8 @@ struct Tile {
 template <bool kWholeRows>
 class Origins {
  public:
-  __device__ __forceinline__ Origins(const Tile<kWholeRows>& tile, const MergeInput& a,
-                                     const MergeInput& b, Divisor by_staged)
+  __device__ __forceinline__ Origins(const Tile<kWholeRows>& tile, const RowInput& a,
+                                     const RowInput& b, Divisor by_staged)
       : tile_(tile),
         by_staged_(by_staged),
         a_{a.at(tile.first_row, tile.a_begin), a.row_stride, a.stride},
@@ -72,15 +72,15 @@ class Origins {
     const uint32_t row = tile_.row_of(staged, by_staged_);
     const uint32_t i = staged - row * tile_.staged();
     const bool in_a = i < tile_.a_count;
-    return MergeInput{in_a ? a_.data : b_.data, in_a ? a_.row_stride : b_.row_stride,
-                      in_a ? a_.stride : b_.stride}
+    return RowInput{in_a ? a_.data : b_.data, in_a ? a_.row_stride : b_.row_stride,
+                    in_a ? a_.stride : b_.stride}
         .at(row, i);
   }
 
  private:
   const Tile<kWholeRows>& tile_;
   Divisor by_staged_;
-  MergeInput a_, b_;
+  RowInput a_, b_;
 };
 
 template <class Bits>

@@ -32,7 +32,7 @@ int64_t product(const int64_t* begin, const int64_t* end) {
 }
 
 // Empty unless one stride walks the dims before `dim`, and those after it are contiguous.
-std::optional<MergeInput> in_place(const TensorView& tensor, int64_t dim) {
+std::optional<RowInput> in_place(const TensorView& tensor, int64_t dim) {
   const int64_t next = dim + 1;
   const std::optional<int64_t> row_stride = flat_stride(dim, tensor.sizes, tensor.strides);
   const auto record_stride =
@@ -45,19 +45,19 @@ std::optional<MergeInput> in_place(const TensorView& tensor, int64_t dim) {
   const int64_t stride = length > 1 ? tensor.strides[dim] : record;
   const bool has_rows = product(tensor.sizes, tensor.sizes + dim) > 1;
   const int64_t width = tensor.type.width;
-  return MergeInput{static_cast<const char*>(tensor.data), has_rows ? *row_stride * width : 0,
-                    stride * width};
+  return RowInput{static_cast<const char*>(tensor.data), has_rows ? *row_stride * width : 0,
+                  stride * width};
 }
 
 // Describes the first `length` elements of each row, and copies no others.
-MergeInput describe(const TensorView& tensor, int64_t dim, int64_t length, Copier& copier) {
+RowInput describe(const TensorView& tensor, int64_t dim, int64_t length, Copier& copier) {
   if (length == 0) return {};
-  if (const std::optional<MergeInput> input = in_place(tensor, dim)) return *input;
+  if (const std::optional<RowInput> input = in_place(tensor, dim)) return *input;
   Shape shape = shape_of(tensor);
   shape[dim] = length;
   TensorView front = tensor;
   front.sizes = shape.data();
-  return in_place(copier.contiguous(front, shape), dim).value_or(MergeInput{});
+  return in_place(copier.contiguous(front, shape), dim).value_or(RowInput{});
 }
 
 }  // namespace
