@@ -8,20 +8,13 @@ from support import reference
 from support.checker import assert_same, check, check_merges, moved, ops
 from support.data import sorted_pair, values_for
 from support.dtypes import ONE_PER_WIDTH, short_name
-from support.layouts import LAYOUTS, embed, permuted, shifted, stepped, transposed
+from support.layouts import LAYOUTS, embed, permuted, shifted, sorted_view, stepped, transposed
 
 # Several tiles to a row, and several rows to a tile.
 SHAPES = ((3, 331, 270), (2, 3, 4, 7, 5))
 
 each_layout = pytest.mark.parametrize("layout", LAYOUTS)
 each_width = pytest.mark.parametrize("dtype", ONE_PER_WIDTH, ids=short_name)
-
-
-def sorted_view(layout, x):
-    """Windows that slide over rows are sorted only if all the rows together are."""
-    if layout == "overlapping":
-        x = reference.sort(x.flatten()).view(x.shape)
-    return LAYOUTS[layout](x)
 
 
 @each_layout

@@ -21,6 +21,13 @@ ops = torch.ops.selectops
 TOPK_OPS = ("topk", "topk_values", "argtopk")
 REDUCTIONS = ("max", "min", "amax", "amin", "argmax", "argmin")
 MERGE_OPS = ("merge", "merge_with_indices", "merge_by_key")
+SET_OPERATIONS = tuple(reference.SET_OPERATIONS)
+SET_FORMS = ("", "_with_indices", "_by_key")
+SET_OPS = tuple(operation + form for operation in SET_OPERATIONS for form in SET_FORMS)
+MASK_OPS = ("compact", "partition")
+THRESHOLD_OPS = ("compact_if", "partition_if")
+COMPACTION_OPS = (*MASK_OPS, *THRESHOLD_OPS, "partition_three_way", "unique_sorted")
+COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 TILES = (None, 32, 512, 8192)  # the automatic choice, both extremes and one between
 EVERY = "every"  # as `algorithm`: the automatic choice, then each one that can serve
 
@@ -117,6 +124,19 @@ def assert_same(got, expected):
         raise AssertionError("\n  ".join(faults))
 
 
+def assert_result(got, expected, options):
+    """As `assert_same`, but a call with `pad=False` is never read past its count."""
+    __tracebackhide__ = True
+    if options.get("pad", True):
+        return assert_same(got, expected)
+    (*arrays, count), (*wanted, wanted_count) = tensors_in(got), tensors_in(expected)
+    assert_same(count, wanted_count)
+    assert [(x.dtype, x.shape) for x in arrays] == [(x.dtype, x.shape) for x in wanted]
+    written = torch.arange(wanted[0].shape[count.dim()]) < wanted_count.cpu()[..., None]
+    with noting("the slots before each row's count are listed end to end"):
+        assert_same(*([bits(x)[written.to(x.device)] for x in side] for side in (arrays, wanted)))
+
+
 def _assert_new_and_contiguous(outputs, inputs):
     taken = {x.untyped_storage().data_ptr() for x in inputs}
     for out in outputs:
@@ -141,7 +161,7 @@ def _run(name, args, options, expected, may_refuse):
         if may_refuse and is_refusal(error):
             return
         raise
-    assert_same(outputs, expected)
+    assert_result(outputs, expected, options)
     _assert_new_and_contiguous(outputs, tensors_in((args, options)))
     _spoil(outputs, expected)
 
@@ -231,3 +251,35 @@ def check_merges(device, a, b, descending=False, limit=None, index_dtype=None, t
     }
     for name, (rest, expected) in calls.items():
         check(device, name, a, b, *rest, tiles=tiles, expected=expected)
+
+
+def set_values(name, a_values, b_values):
+    """The arguments between the keys and the options of a set op."""
+    if not name.endswith("_by_key"):
+        return ()
+    return (a_values, b_values) if reference.keeps_b(name) else (a_values,)
+
+
+def check_sets(
+    device, a, b, values=None, operations=SET_OPERATIONS, forms=SET_FORMS, uniques=(False, True),
+    index_dtype=None, pad=True, **options,
+):  # fmt: skip
+    """Checks each operation in each form on one pair of keys, which the reference pairs up once.
+
+    `values` are the lists for `a` and `b`. Two bytes an element is the default.
+    """
+    __tracebackhide__ = True
+    values = values or values_for(a, b, (torch.int16,))
+    for unique in uniques:
+        pairs = reference.pair_up(a, b, unique=unique, **options)
+        for operation in operations:
+            keys, in_a, in_b, count = reference.choose_pairs(operation, a, b, pairs, index_dtype)
+            for form in forms:
+                given, between = {**options, "unique": unique, "pad": pad}, []
+                if form == "_with_indices":
+                    given["index_dtype"], between = index_dtype, [in_a, in_b]
+                elif form == "_by_key":
+                    sides = zip(*values, strict=True)
+                    between = [reference.take_from_either(u, v, in_a, in_b) for u, v in sides]
+                args = a, b, *set_values(operation + form, *values)
+                check(device, operation + form, *args, expected=(keys, between, count), **given)

@@ -2,6 +2,7 @@
 
 import torch
 
+from support import reference
 from support.data import noise, sample
 from support.dtypes import DTYPES, bits
 
@@ -69,6 +70,13 @@ LAYOUTS = {
     "expanded_last": _expanded(-1),
     "overlapping": overlapping,
 }
+
+
+def sorted_view(layout, x):
+    """Windows that slide over rows are sorted only if all the rows together are."""
+    if layout == "overlapping":
+        x = reference.sort(x.flatten()).view(x.shape)
+    return LAYOUTS[layout](x)
 
 
 def storage_bytes(x):

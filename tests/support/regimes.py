@@ -1,4 +1,4 @@
-"""One small top-k problem for each path through each CUDA algorithm."""
+"""One small problem for each path through the CUDA kernels."""
 
 from typing import NamedTuple
 
@@ -37,6 +37,36 @@ REGIMES = {
 }
 
 each_regime = pytest.mark.parametrize("regime", REGIMES.values(), ids=REGIMES)
+
+# The batch, then the two lengths.
+SET_SHAPES = {
+    "short_rows": (37, 21, 14),
+    "a_row_to_a_block": (2, 1501, 1100),
+    "tiles": (2, 3301, 2700),
+    "short_a": (2, 61, 5001),
+    "short_b": (2, 5001, 61),
+}
+# The batch, the number of elements and the number of keys.
+ISIN_SHAPES = {
+    "short_rows": (37, 21, 14),
+    "few_keys": (2, 5001, 300),
+    "many_keys": (1, 20001, 70001),
+}
+COMPACTION_SHAPES = {"short_rows": (37, 29), "a_row_to_a_block": (3, 701), "tiles": (2, 9001)}
+# Tiny and short segments that share tiles, and long ones that take several merge passes.
+SEGMENT_SIZES = {
+    "tiny": [0, 1, 2, 0, 0, 7, 3] * 400,
+    "short": [33, 500, 0, 129, 1025, 64, 2000] * 2,
+    "mixed": [3, 0, 9001, 1, 1, 700, 0, 20011, 4097, 40],
+    "giant": [40009],
+}
+
+each_set_shape = pytest.mark.parametrize("shape", SET_SHAPES.values(), ids=SET_SHAPES)
+each_isin_shape = pytest.mark.parametrize("shape", ISIN_SHAPES.values(), ids=ISIN_SHAPES)
+each_compaction_shape = pytest.mark.parametrize(
+    "shape", COMPACTION_SHAPES.values(), ids=COMPACTION_SHAPES
+)
+each_segment_sizes = pytest.mark.parametrize("sizes", SEGMENT_SIZES.values(), ids=SEGMENT_SIZES)
 
 
 def around(*edges):
