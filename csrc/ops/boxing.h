@@ -53,6 +53,7 @@ using List = std::unique_ptr<StableListOpaque, ListDeleter>;
 // A `Tensor[]` argument.
 class TensorList {
  public:
+  TensorList() = default;
   explicit TensorList(StableListHandle handle) {
     const List list(handle);
     size_t size = 0;
@@ -92,7 +93,10 @@ auto view_of(const std::optional<Argument>& argument) {
   return argument ? std::optional(argument->view()) : std::nullopt;
 }
 
+using MaybeTensor = std::optional<Tensor>;
+using MaybeType = std::optional<ScalarType>;
 using TensorPair = std::pair<Tensor, Tensor>;
+using TensorTriple = std::tuple<Tensor, Tensor, Tensor>;
 
 namespace boxing {
 
@@ -147,6 +151,18 @@ template <class Second>
 void box(std::pair<Tensor, Second> results, StableIValue* stack) {
   box(std::move(results.second), stack + 1);
   box(std::move(results.first), stack);
+}
+
+// A list is always the second result.
+template <class Second, class... Rest>
+void box(std::tuple<Tensor, Second, Rest...> results, StableIValue* stack) {
+  std::apply(
+      [stack](Tensor& first, Second& second, Rest&... rest) {
+        box(std::pair(std::move(first), std::move(second)), stack);
+        StableIValue* next = stack + 2;
+        (box(std::move(rest), next++), ...);
+      },
+      results);
 }
 
 template <class Result, class... Parameters, size_t... Index>

@@ -5,7 +5,6 @@
 //   run(op, device, problem, tile)  runs a problem that is not empty
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -13,6 +12,7 @@
 
 #include "ops/boxing.h"
 #include "ops/checks/merge.h"
+#include "ops/payloads.h"
 #include "ops/tensor.h"
 
 namespace selectops::ops {
@@ -42,10 +42,7 @@ class MergeOps {
     if (arguments.wants_indices) {
       results.indices = allocator.empty(call.output_shape, call.index_dtype);
     }
-    results.values.reserve(arguments.a_values.size());
-    for (const TensorView& values : arguments.a_values) {
-      results.values.push_back(allocator.empty(call.merged_shape(values), values.type));
-    }
+    results.values = allocate_values(arguments.a_values, call.output_shape, allocator);
     return results;
   }
 
@@ -56,17 +53,9 @@ class MergeOps {
     if (call.is_empty()) return results;
 
     lay_out(call, arguments, allocator);
-    std::vector<Payload> payloads;
-    payloads.reserve(results.values.size());
-    for (size_t i = 0; i < results.values.size(); ++i) {
-      if (std::optional<Payload> payload =
-              lay_out_payload(call, arguments.a_values[i], arguments.b_values[i], allocator)) {
-        payload->out = static_cast<char*>(results.values[i].mutable_data());
-        payloads.push_back(*payload);
-      }
-    }
-
     MergeProblem& problem = call.problem;
+    const std::vector<Payload> payloads =
+        lay_out_payloads(arguments, problem, results.values, allocator);
     problem.keys = results.keys.mutable_data();
     if (arguments.wants_indices) problem.indices = results.indices.mutable_data();
     problem.payloads = payloads.data();
@@ -93,7 +82,7 @@ class MergeOps {
   }
 
   static TensorPair merge_with_indices(const Tensor& a, const Tensor& b, bool descending,
-                                       MaybeInt limit, const std::optional<ScalarType>& index_dtype,
+                                       MaybeInt limit, const MaybeType& index_dtype,
                                        MaybeInt tile) {
     MergeArguments arguments = common("merge_with_indices", a, b, descending, limit, tile);
     arguments.wants_indices = true;

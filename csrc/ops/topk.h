@@ -35,8 +35,6 @@ class TopkOps {
   }
 
  private:
-  using MaybeTensor = std::optional<Tensor>;
-  using MaybeType = std::optional<ScalarType>;
   using MaybeString = std::optional<String>;
 
   static TensorPair execute(TopkCall call, const TopkArguments& arguments,

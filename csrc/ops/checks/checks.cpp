@@ -35,12 +35,23 @@ DType check_keys(const char* op, const char* name, const TensorView& keys) {
 }
 
 void check_index_tensor(const char* op, const char* name, const TensorView& tensor,
-                        const TensorView& self) {
+                        const TensorView& owner, const char* owner_name) {
   check_strided(op, name, tensor);
   if (!is_index_type(tensor.type)) {
     fail(op, name, " has dtype ", tensor.type.name, ", but must be int32 or int64");
   }
-  check_same_device(op, name, tensor, "self", self);
+  check_same_device(op, name, tensor, owner_name, owner);
+}
+
+void check_offsets(const char* op, const TensorView& offsets, const TensorView& self) {
+  check_index_tensor(op, "offsets", offsets, self);
+  if (offsets.dims != 1 || offsets.sizes[0] == 0) {
+    fail(op, "offsets has shape ", shape_of(offsets), ", but must be 1-D with at least 1 element");
+  }
+}
+
+void check_is_1d(const char* op, const TensorView& self) {
+  if (self.dims != 1) fail(op, "self has shape ", shape_of(self), ", but must be 1-D");
 }
 
 void check_shape(const char* op, const char* name, const TensorView& tensor, const Shape& shape,
@@ -51,15 +62,15 @@ void check_shape(const char* op, const char* name, const TensorView& tensor, con
 }
 
 void check_broadcasts_to(const char* op, const char* name, const TensorView& tensor,
-                         const TensorView& self) {
-  const int64_t missing = self.dims - tensor.dims;
+                         const Shape& shape, const char* meaning) {
+  const int64_t missing = shape.dims() - tensor.dims;
   bool fits = missing >= 0;
   for (int64_t dim = 0; fits && dim < tensor.dims; ++dim) {
-    fits = tensor.sizes[dim] == 1 || tensor.sizes[dim] == self.sizes[dim + missing];
+    fits = tensor.sizes[dim] == 1 || tensor.sizes[dim] == shape[dim + missing];
   }
   if (!fits) {
-    fail(op, name, " has shape ", shape_of(tensor), ", but must broadcast to self's shape, ",
-         shape_of(self));
+    fail(op, name, " has shape ", shape_of(tensor), ", but must broadcast to ", meaning, ", ",
+         shape);
   }
 }
 
@@ -85,12 +96,17 @@ DType check_index_dtype(const char* op, const std::optional<ElementType>& wanted
   return DType::Int32;
 }
 
-void check_output_size(const char* op, const Shape& shape) {
+bool is_addressable(const Shape& shape) {
   int64_t bytes = sizeof(int64_t);
   for (int64_t dim = 0; dim < shape.dims(); ++dim) {
-    if (__builtin_mul_overflow(bytes, std::max<int64_t>(shape[dim], 1), &bytes)) {
-      fail(op, "the output would have shape ", shape, ", but must have fewer than 2^60 elements");
-    }
+    if (__builtin_mul_overflow(bytes, std::max<int64_t>(shape[dim], 1), &bytes)) return false;
+  }
+  return true;
+}
+
+void check_output_size(const char* op, const Shape& shape) {
+  if (!is_addressable(shape)) {
+    fail(op, "the output would have shape ", shape, ", but must have fewer than 2^60 elements");
   }
 }
 

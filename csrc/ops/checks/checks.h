@@ -47,18 +47,39 @@ void check_same_device(const char* op, const Name& name, const TensorView& tenso
   }
 }
 
+template <class Name, class OtherName>
+void check_same_dtype(const char* op, const Name& name, const TensorView& tensor,
+                      const OtherName& other_name, const TensorView& other) {
+  if (tensor.type.code != other.type.code) {
+    fail(op, name, " has dtype ", tensor.type.name, ", but must have the dtype of ", other_name,
+         ", ", other.type.name);
+  }
+}
+
+// A strided tensor of any dtype whose elements can move as bytes.
+template <class Name>
+void check_plain(const char* op, const Name& name, const TensorView& tensor) {
+  check_strided(op, name, tensor);
+  if (tensor.type.is_quantized) fail(op, name, " is quantized, but must be a plain tensor");
+}
+
 // A strided tensor of a key dtype, which is returned.
 DType check_keys(const char* op, const char* name, const TensorView& keys);
 
-// A strided int32 or int64 tensor on the device of `self`.
+// A strided int32 or int64 tensor on the device of `owner`.
 void check_index_tensor(const char* op, const char* name, const TensorView& tensor,
-                        const TensorView& self);
+                        const TensorView& owner, const char* owner_name = "self");
+
+// The S + 1 edges of the segments of `self`.
+void check_offsets(const char* op, const TensorView& offsets, const TensorView& self);
+
+void check_is_1d(const char* op, const TensorView& self);
 
 void check_shape(const char* op, const char* name, const TensorView& tensor, const Shape& shape,
                  const char* meaning);
 
 void check_broadcasts_to(const char* op, const char* name, const TensorView& tensor,
-                         const TensorView& self);
+                         const Shape& shape, const char* meaning);
 
 // Returns `dim` counted from the front. A 0-dim tensor has the dims -1 and 0.
 int64_t check_dim(const char* op, int64_t dim, const TensorView& self);
@@ -66,7 +87,10 @@ int64_t check_dim(const char* op, int64_t dim, const TensorView& self);
 // The dtype of positions in a row of `length` elements.
 DType check_index_dtype(const char* op, const std::optional<ElementType>& wanted, int64_t length);
 
-// Refuses a shape whose size in bytes could overflow.
+// Whether the shape's size in bytes is safe from overflow.
+bool is_addressable(const Shape& shape);
+
+// Refuses a shape that is not addressable.
 void check_output_size(const char* op, const Shape& shape);
 
 [[noreturn]] void fail_unknown_algorithm(const char* op, std::string_view name,

@@ -30,18 +30,11 @@ struct MergeCall {
   int tile = 0;  // 0: the back end chooses
 
   bool is_empty() const { return problem.rows == 0 || problem.out_length == 0; }
-
-  // The shape of the result for one of the value tensors.
-  Shape merged_shape(const TensorView& values) const;
 };
 
 MergeCall check_merge(const MergeArguments& arguments);
 
 // Fills the strides and the input pointers of the keys, for a call that is not empty.
 void lay_out(MergeCall& call, const MergeArguments& arguments, Copier& copier);
-
-// The inputs of a pair of value tensors, after `lay_out`. Empty when a record has no bytes.
-std::optional<Payload> lay_out_payload(const MergeCall& call, const TensorView& a,
-                                       const TensorView& b, Copier& copier);
 
 }  // namespace selectops::ops

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "ops/checks/checks.h"
+#include "ops/checks/rows.h"
 
 namespace selectops::ops {
 namespace {
@@ -19,30 +20,11 @@ std::ostream& operator<<(std::ostream& out, const ValuesName& name) {
   return out << name.keys << "_values[" << name.index << ']';
 }
 
-DType check_rows(const char* op, const char* name, const TensorView& keys) {
-  const DType dtype = check_keys(op, name, keys);
-  if (keys.dims == 0) fail(op, name, " has shape [], but must have at least 1 dim");
-  return dtype;
-}
-
-template <class Name>
-void check_same_dtype(const char* op, const Name& name, const TensorView& tensor,
-                      const Name& other_name, const TensorView& other) {
-  if (tensor.type.code != other.type.code) {
-    fail(op, name, " has dtype ", tensor.type.name, ", but must have the dtype of ", other_name,
-         ", ", other.type.name);
-  }
-}
-
 void check_values(const char* op, const ValuesName& name, const TensorView& values,
                   const TensorView& keys, const TensorView& a) {
-  check_strided(op, name, values);
-  if (values.type.is_quantized) fail(op, name, " is quantized, but must be a plain tensor");
+  check_plain(op, name, values);
   check_same_device(op, name, values, "a", a);
-  if (values.dims < keys.dims || !std::equal(keys.sizes, keys.sizes + keys.dims, values.sizes)) {
-    fail(op, name, " has shape ", shape_of(values), ", but must start with the shape of ",
-         name.keys, ", ", shape_of(keys));
-  }
+  check_starts_with(op, name, values, name.keys, keys);
 }
 
 }  // namespace
@@ -52,11 +34,15 @@ DType check_key_pair(const char* op, const TensorView& a, const TensorView& b) {
   check_rows(op, "b", b);
   check_same_dtype(op, "b", b, "a", a);
   check_same_device(op, "b", b, "a", a);
-  if (!std::equal(a.sizes, a.sizes + a.dims - 1, b.sizes, b.sizes + b.dims - 1)) {
+  if (!have_same_batch(a, b)) {
     fail(op, "b has shape ", shape_of(b), ", but must match the shape of a, ", shape_of(a),
          ", in all but the last dim");
   }
   return dtype;
+}
+
+void check_a_values(const char* op, const TensorView& a, const std::vector<TensorView>& a_values) {
+  for (size_t i = 0; i < a_values.size(); ++i) check_values(op, {"a", i}, a_values[i], a, a);
 }
 
 void check_value_pairs(const char* op, const TensorView& a, const TensorView& b,

@@ -2,6 +2,7 @@
 
 #include "core/batch_layout.h"
 #include "ops/checks/checks.h"
+#include "ops/checks/layout.h"
 
 namespace selectops::ops {
 namespace {
@@ -51,16 +52,6 @@ void finish_call(TopkCall& call, const TopkArguments& arguments, int64_t length,
   problem.rows = k == 0 ? 0 : slots / k;
   problem.length = length;
   problem.k = k;
-}
-
-IndexArray index_array(const TensorView& tensor) {
-  return {tensor.data, tensor.type.key == DType::Int64};
-}
-
-// The stride of `tensor` along `dim` of a shape with `dims` dims to which it broadcasts.
-int64_t broadcast_stride(const TensorView& tensor, int64_t dim, int64_t dims) {
-  const int64_t own = dim - (dims - tensor.dims);
-  return own < 0 || tensor.sizes[own] == 1 ? 0 : tensor.strides[own];
 }
 
 // False when the batch has too many dims.
@@ -163,7 +154,7 @@ TopkCall check_topk(const TopkArguments& arguments) {
   }
   if (const auto& ids = arguments.ids) {
     check_index_tensor(op, "ids", *ids, self);
-    check_broadcasts_to(op, "ids", *ids, self);
+    check_broadcasts_to(op, "ids", *ids, shape_of(self), "self's shape");
   }
   call.dim = dim;
   call.output_shape = shape_of(self);
@@ -177,12 +168,9 @@ TopkCall check_segment_topk(const TopkArguments& arguments) {
   const TensorView& self = arguments.self;
   const TensorView offsets = arguments.offsets.value_or(TensorView{});
   TopkCall call = start_call(arguments);
-  if (self.dims != 1) fail(op, "self has shape ", shape_of(self), ", but must be 1-D");
+  check_is_1d(op, self);
   check_k_is_not_negative(arguments);
-  check_index_tensor(op, "offsets", offsets, self);
-  if (offsets.dims != 1 || offsets.sizes[0] == 0) {
-    fail(op, "offsets has shape ", shape_of(offsets), ", but must be 1-D with at least 1 element");
-  }
+  check_offsets(op, offsets, self);
   if (const auto& ids = arguments.ids) {
     check_index_tensor(op, "ids", *ids, self);
     check_shape(op, "ids", *ids, shape_of(self), "that of self");

@@ -36,7 +36,7 @@ void parallel_for(int64_t count, int64_t grain, cpu::Threads::Body body, const v
 
 }  // namespace
 
-Allocator cpu_allocator(const char* op) {
+Allocator CpuBackend::allocator(const char* op, const Device& /*device*/) {
   static const int32_t device_type = aoti_torch_device_type_cpu();
   return {op, device_type, -1, &diagnose};
 }

@@ -7,12 +7,9 @@
 namespace selectops::ops {
 namespace {
 
-struct CpuMerge {
-  static Allocator allocator(const char* op, const Device& /*device*/) { return cpu_allocator(op); }
-
-  static void run(const char* /*op*/, const Device& /*device*/, const MergeProblem& problem,
-                  int tile) {
-    cpu::merge(problem, tile, torch_threads());
+struct CpuMerge : CpuBackend {
+  static void run(const char* op, const Device& /*device*/, const MergeProblem& problem, int tile) {
+    launch(op, cpu::merge, problem, tile, torch_threads());
   }
 };
 

@@ -1,7 +1,6 @@
 // Binds the top-k ops and the reductions to the CPU kernels.
 #include "ops/topk.h"
 
-#include <new>
 #include <optional>
 
 #include "cpu/topk/plan.h"
@@ -11,12 +10,10 @@
 namespace selectops::ops {
 namespace {
 
-class CpuTopk {
+class CpuTopk : public CpuBackend {
  public:
   using Algorithm = cpu::TopkAlgorithm;
   static constexpr auto& kAlgorithmNames = cpu::kTopkAlgorithmNames;
-
-  static Allocator allocator(const char* op, const Device& /*device*/) { return cpu_allocator(op); }
 
   CpuTopk(const char* op, const Device& /*device*/, const TopkProblem& problem,
           std::optional<Algorithm> forced)
@@ -25,11 +22,7 @@ class CpuTopk {
         plan_(cpu::plan_topk(problem, threads_.count, forced)) {}
 
   void run(const TopkProblem& problem, const Allocator& /*allocator*/) const {
-    try {
-      cpu::topk(problem, plan_, threads_);
-    } catch (const std::bad_alloc&) {
-      fail(op_, "not enough memory: could not allocate the working buffers on the CPU");
-    }
+    launch(op_, cpu::topk, problem, plan_, threads_);
   }
 
  private:

@@ -6,13 +6,10 @@
 namespace selectops::ops {
 namespace {
 
-struct UnservedMerge {
+struct UnservedMerge : Unserved {
   [[noreturn]] static Allocator allocator(const char* op, const Device& device) {
     refuse_device(op, "a", device);
   }
-
-  static void run(const char* /*op*/, const Device& /*device*/, const MergeProblem& /*problem*/,
-                  int /*tile*/) {}
 };
 
 }  // namespace

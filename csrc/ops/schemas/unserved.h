@@ -35,8 +35,8 @@ struct Unserved {
   template <class... Arguments>
   explicit Unserved(const Arguments&... /*arguments*/) {}
 
-  template <class Problem>
-  void run(const Problem& /*problem*/, const Allocator& /*allocator*/) const {}
+  template <class... Arguments>
+  static void run(const Arguments&... /*arguments*/) {}
 };
 
 }  // namespace selectops::ops
