@@ -8,30 +8,34 @@
 #include <algorithm>
 
 #include "core/merge_path.h"
-#include "cpu/merge/block.h"
+#include "cpu/block.h"
 #include "cpu/merge/order.h"
 #include "cpu/merge/tuning.h"
 #include "cpu/merge/writer.h"
+#include "cpu/ranked_row.h"
+#include "cpu/sharing.h"
 
 namespace selectops::cpu {
 namespace {
 
 template <class Bits>
-class PartMerger {
+class RowMerger {
  public:
-  explicit PartMerger(const MergeProblem& problem)
+  RowMerger(const MergeProblem& problem, const Ranker<Bits>& ranker, int64_t row)
       : problem_(problem),
-        order_(problem.dtype, problem.goal()),
-        keys_{problem.a, problem.b, static_cast<char*>(problem.keys), sizeof(Bits)} {}
+        row_(row),
+        a_(problem.a, row, ranker),
+        b_(problem.b, row, ranker),
+        writer_(problem) {}
 
-  // Writes the results [begin, end) of `row`.
-  void merge(int64_t row, int64_t begin, int64_t end) const {
-    MergeBlock block;
-    block.row = row;
+  // Writes the results [begin, end).
+  void merge(int64_t begin, int64_t end) const {
+    Block block;
+    block.row = row_;
     block.a_begin = count_from_a(block, begin);
     block.b_begin = begin - block.a_begin;
-    while (block.out_begin() < end) {
-      const int64_t count = std::min<int64_t>(tuning::kMergeBlock, end - block.out_begin());
+    for (; begin < end; begin += block.count()) {
+      const int64_t count = std::min<int64_t>(tuning::kBlock, end - begin);
       block.a_count = static_cast<int>(count_from_a(block, count));
       block.b_count = static_cast<int>(count - block.a_count);
       write(block);
@@ -42,44 +46,58 @@ class PartMerger {
 
  private:
   // How many of the `count` results from the start of `block` on come from `a`.
-  int64_t count_from_a(const MergeBlock& block, int64_t count) const {
+  int64_t count_from_a(const Block& block, int64_t count) const {
     const auto a_first = [&](int64_t i, int64_t j) {
-      return order_.rank(load_key<Bits>(problem_.a.at(block.row, block.a_begin + i))) >=
-             order_.rank(load_key<Bits>(problem_.b.at(block.row, block.b_begin + j)));
+      return a_[block.a_begin + i] >= b_[block.b_begin + j];
     };
     return merge_path(count, problem_.a_length - block.a_begin, problem_.b_length - block.b_begin,
                       a_first);
   }
 
-  void write(const MergeBlock& block) const {
-    Slot slots[tuning::kMergeBlock];
-    const bool is_mixed = block.a_count > 0 && block.b_count > 0;
-    if (is_mixed) order_block(problem_, order_, block, slots);
+  void write(const Block& block) const {
+    if (std::min(block.a_count, block.b_count) * tuning::kMergeGallopRatio < block.count()) {
+      write_runs(block);
+    } else {
+      Slot slots[tuning::kBlock];
+      order_block(a_, b_, block, slots);
+      writer_.write_mixed(block, slots);
+    }
+  }
 
-    const BlockWriter writer(problem_, block, is_mixed ? slots : nullptr);
-    writer.write_records(keys_);
-    if (problem_.index_width == sizeof(int32_t)) writer.write_indices<int32_t>();
-    if (problem_.index_width == sizeof(int64_t)) writer.write_indices<int64_t>();
-    for (int i = 0; i < problem_.payload_count; ++i) writer.write_records(problem_.payloads[i]);
+  // Gallops from one side's run to the other's. Each run takes at least its first key.
+  void write_runs(const Block& block) const {
+    const int64_t a_end = block.a_begin + block.a_count;
+    const int64_t b_end = block.b_begin + block.b_count;
+    int64_t i = block.a_begin;
+    int64_t j = block.b_begin;
+    while (i < a_end || j < b_end) {
+      Block run{row_, i, j};
+      if (j == b_end) {
+        i = a_end;
+      } else if (i == a_end) {
+        j = b_end;
+      } else if (a_[i] >= b_[j]) {
+        i = a_.skip_through(b_[j], i + 1, a_end);
+      } else {
+        j = b_.skip_before(a_[i], j + 1, b_end);
+      }
+      run.a_count = static_cast<int>(i - run.a_begin);
+      run.b_count = static_cast<int>(j - run.b_begin);
+      writer_.write_run(run);
+    }
   }
 
   const MergeProblem& problem_;
-  KeyOrder<Bits> order_;
-  Payload keys_;
+  int64_t row_;
+  RankedRow<Bits> a_, b_;
+  MergeWriter writer_;
 };
-
-// The results that make it worth waking a thread.
-int64_t results_per_thread(const MergeProblem& problem) {
-  int64_t bytes = tuning::kOrderingBytes + info(problem.dtype).width + problem.index_width;
-  for (int i = 0; i < problem.payload_count; ++i) bytes += problem.payloads[i].record_bytes;
-  return ceil_div(tuning::kMergeBytesPerThread, bytes);
-}
 
 }  // namespace
 
 void merge(const MergeProblem& problem, int tile, const Threads& threads) {
   const int64_t length = problem.out_length;
-  const int64_t per_thread = results_per_thread(problem);
+  const int64_t per_thread = ordered_per_thread(problem);
   // Equal parts, none too short for a thread of its own unless the whole row is.
   const int64_t part_length =
       tile != 0 ? tile : ceil_div(length, std::max<int64_t>(length / per_thread, 1));
@@ -87,11 +105,12 @@ void merge(const MergeProblem& problem, int tile, const Threads& threads) {
   const int64_t grain = ceil_div(per_thread, std::min(part_length, length));
 
   dispatch_width(problem.dtype, [&](auto zero) {
-    const PartMerger<decltype(zero)> merger(problem);
+    const Ranker<decltype(zero)> ranker(problem.dtype, problem.goal());
     threads.parallel_for(problem.rows * parts, grain, [&](int64_t first, int64_t last) {
       for (int64_t task = first; task < last; ++task) {
         const int64_t begin = task % parts * part_length;
-        merger.merge(task / parts, begin, std::min(begin + part_length, length));
+        RowMerger(problem, ranker, task / parts)
+            .merge(begin, std::min(begin + part_length, length));
       }
     });
   });

@@ -9,22 +9,11 @@
 
 #include "core/key_order.h"
 #include "core/merge_path.h"
-#include "cpu/merge/block.h"
+#include "cpu/block.h"
 #include "cpu/merge/tuning.h"
-#include "cpu/vectorized.h"
+#include "cpu/ranked_row.h"
 
 namespace selectops::cpu {
-
-template <class Bits>
-SELECTOPS_VECTORIZED void rank_run(const char* keys, int64_t stride, int count,
-                                   const KeyOrder<Bits>& shared_order, Rank<Bits>* ranks) {
-  const KeyOrder<Bits> order = shared_order;  // which a store to `ranks` cannot change
-  if (stride == sizeof(Bits)) {
-    for (int i = 0; i < count; ++i) ranks[i] = order.rank(load_key<Bits>(keys + i * sizeof(Bits)));
-  } else {
-    for (int i = 0; i < count; ++i) ranks[i] = order.rank(load_key<Bits>(keys + i * stride));
-  }
-}
 
 // `ranks` is indexed by slot, and can be read one past `count`.
 template <int Chains, class Word>
@@ -51,18 +40,17 @@ void merge_ranks(const Word* ranks, int64_t a_count, int64_t count, Slot* slots)
 
 // Needs keys from both sides.
 template <class Bits>
-void order_block(const MergeProblem& problem, const KeyOrder<Bits>& order, const MergeBlock& block,
+void order_block(const RankedRow<Bits>& a, const RankedRow<Bits>& b, const Block& block,
                  Slot* slots) {
-  Rank<Bits> ranks[tuning::kMergeBlock + 1];
+  Rank<Bits> ranks[tuning::kBlock + 1];
   const int count = block.count();
-  rank_run(problem.a.at(block.row, block.a_begin), problem.a.stride, block.a_count, order, ranks);
-  rank_run(problem.b.at(block.row, block.b_begin), problem.b.stride, block.b_count, order,
-           ranks + block.a_count);
+  rank_run(a, block.a_begin, block.a_count, ranks);
+  rank_run(b, block.b_begin, block.b_count, ranks + block.a_count);
   ranks[count] = 0;
   if (count < tuning::kShortestChainedBlock) {
     merge_ranks<1>(ranks, block.a_count, count, slots);
   } else {
-    merge_ranks<tuning::kMergeChains>(ranks, block.a_count, count, slots);
+    merge_ranks<tuning::kChains>(ranks, block.a_count, count, slots);
   }
 }
 

@@ -1,0 +1,119 @@
+// A row of keys, read as ranks.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "core/key_order.h"
+#include "core/rows.h"
+#include "cpu/vectorized.h"
+
+namespace selectops::cpu {
+
+template <class Bits>
+Bits load_key(const char* address) {
+  Bits bits;
+  std::memcpy(&bits, address, sizeof(Bits));
+  return bits;
+}
+
+// A KeyOrder that knows the short cut for integers: their rank only flips some of their bits.
+template <class Bits>
+class Ranker {
+ public:
+  Ranker(DType dtype, Goal goal)
+      : order_(dtype, goal),
+        flip_(order_.rank(0)),
+        is_integer_(order_.largest_number == KeyOrder<Bits>::kAllBits) {}
+
+  const KeyOrder<Bits>& order() const { return order_; }
+
+  Rank<Bits> operator()(Bits bits) const { return is_integer_ ? bits ^ flip_ : order_.rank(bits); }
+
+  // Calls `function` with a ranker that has no test in it, and that no store can alias.
+  template <class Function>
+  [[gnu::always_inline]] void specialize(Function function) const {
+    if (is_integer_) {
+      function([flip = flip_](Bits bits) { return bits ^ flip; });
+    } else {
+      function([order = order_](Bits bits) { return order.rank(bits); });
+    }
+  }
+
+ private:
+  KeyOrder<Bits> order_;
+  Rank<Bits> flip_;
+  bool is_integer_;
+};
+
+// The first place in [begin, end) where `holds` is false, if it is true before and false after.
+// Whatever it says, the result is in [begin, end].
+template <class Predicate>
+int64_t bisect(int64_t begin, int64_t end, const Predicate& holds) {
+  int64_t count = end - begin;
+  while (count > 0) {
+    const int64_t half = count / 2;
+    begin += (count - half) & -int64_t{holds(begin + half)};
+    count = half;
+  }
+  return begin;
+}
+
+// The same, in time that is logarithmic in the distance from `begin`.
+template <class Predicate>
+int64_t gallop(int64_t begin, int64_t end, const Predicate& holds) {
+  int64_t leap = 1;
+  for (; leap <= end - begin && holds(begin + leap - 1); leap *= 4) begin += leap;
+  return bisect(begin, lesser(begin + leap - 1, end), holds);
+}
+
+template <class Bits>
+class RankedRow {
+ public:
+  using Word = Rank<Bits>;
+
+  RankedRow(const RowInput& input, int64_t row, const Ranker<Bits>& ranker)
+      : keys_(input.at(row, 0)), stride_(input.stride), ranker_(ranker) {}
+
+  Word operator[](int64_t i) const { return ranker_(load_key<Bits>(keys_ + i * stride_)); }
+
+  // Calls visit(i, the rank at begin + i) for each i below `count`, in a loop that can vectorise.
+  template <class Count, class Visit>
+  [[gnu::always_inline]] void for_each(int64_t begin, Count count, Visit visit) const {
+    const int64_t stride = stride_;
+    const char* keys = keys_ + begin * stride;
+    ranker_.specialize([&](auto rank) __attribute__((always_inline)) {
+      if (stride == sizeof(Bits)) {
+        for (Count i = 0; i < count; ++i) visit(i, rank(load_key<Bits>(keys + i * sizeof(Bits))));
+      } else {
+        for (Count i = 0; i < count; ++i) visit(i, rank(load_key<Bits>(keys + i * stride)));
+      }
+    });
+  }
+
+  // In a sorted row, where the keys from `begin` on that go before `rank` end.
+  int64_t skip_before(Word rank, int64_t begin, int64_t end) const {
+    return gallop(begin, end, [&](int64_t i) { return (*this)[i] > rank; });
+  }
+
+  // The same for the keys that go before `rank` or equal it.
+  int64_t skip_through(Word rank, int64_t begin, int64_t end) const {
+    return gallop(begin, end, [&](int64_t i) { return (*this)[i] >= rank; });
+  }
+
+  // Whether the key at `i` is the first of its run.
+  bool is_head(int64_t i) const { return i == 0 || (*this)[i - 1] != (*this)[i]; }
+
+ private:
+  const char* keys_;
+  int64_t stride_;
+  const Ranker<Bits>& ranker_;
+};
+
+template <class Bits>
+SELECTOPS_VECTORIZED void rank_run(const RankedRow<Bits>& row, int64_t begin, int count,
+                                   Rank<Bits>* ranks) {
+  row.for_each(begin, count, [ranks](int i, Rank<Bits> rank) { ranks[i] = rank; });
+}
+
+}  // namespace selectops::cpu

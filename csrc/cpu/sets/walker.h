@@ -1,0 +1,143 @@
+// Walks a stretch of one row: by galloping while that pays, and key by key where it does not.
+//
+// A gallop takes a whole run of like steps, so unequal sizes, disjoint ranges and long runs of one
+// key all cost a search and a copy. Both ways take each key once, sorted or not, so the results
+// always fit the capacity. With `unique`, a step counts only if it takes the first copy of its key.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/set_problem.h"
+#include "cpu/flags.h"
+#include "cpu/ranked_row.h"
+#include "cpu/sets/chain.h"
+#include "cpu/sets/cut.h"
+#include "cpu/sets/tuning.h"
+#include "cpu/sets/writer.h"
+
+namespace selectops::cpu {
+
+template <class Bits>
+class Walker {
+ public:
+  Walker(const SetProblem& problem, const Ranker<Bits>& ranker, SetWriter& writer)
+      : problem_(problem),
+        a_(problem.a, writer.row(), ranker),
+        b_(problem.b, writer.row(), ranker),
+        writer_(writer) {}
+
+  void walk(Cut at, Cut to) {
+    while (at.a < to.a && at.b < to.b) {
+      if (to.total() - at.total() < tuning::kShortestChainedWalk) {
+        walk_densely<1>(at, to);
+        return;
+      }
+      at = gallop_in_credit(at, to);
+      if (at.a < to.a && at.b < to.b) at = walk_densely<tuning::kChains>(at, to);
+    }
+    take_rest(at, to);
+  }
+
+ private:
+  Cut gallop_in_credit(Cut at, Cut to) {
+    int64_t credit = tuning::kFirstCredit;
+    while (credit > 0 && at.a < to.a && at.b < to.b) {
+      const Cut next = take_run(at, to);
+      credit =
+          std::min(credit + next.total() - at.total() - tuning::kGallopCost, tuning::kMostCredit);
+      at = next;
+    }
+    return at;
+  }
+
+  // Takes up to `Count` blocks of equal size, and returns where they end.
+  template <int Count>
+  Cut walk_densely(Cut from, Cut to) {
+    Chains<Bits, Count> chains(a_, b_);
+    Cut at = from;
+    bool is_loaded = true;
+    for (int chain = 0; chain < Count; ++chain) {
+      const int64_t share = ceil_div<int64_t>(to.total() - at.total(), Count - chain);
+      const Cut next = advance(a_, b_, at, to, std::clamp<int64_t>(share, 2, tuning::kChainKeys));
+      is_loaded = is_loaded &&
+                  chains.load(chain, {writer_.row(), at.a, at.b, static_cast<int>(next.a - at.a),
+                                      static_cast<int>(next.b - at.b)});
+      at = next;
+    }
+    if (is_loaded) {
+      chains.walk();
+      for (int chain = 0; chain < Count; ++chain) chains.write(chain, problem_, writer_);
+    } else {
+      while (from.a < at.a && from.b < at.b) from = take_run(from, at);
+      take_rest(from, at);
+    }
+    return at;
+  }
+
+  // Needs a key on each side, and takes at least one.
+  Cut take_run(Cut at, Cut to) {
+    const Rank<Bits> of_a = a_[at.a];
+    const Rank<Bits> of_b = b_[at.b];
+    if (of_a != of_b) {
+      const Cut next = of_a > of_b ? Cut{a_.skip_before(of_b, at.a + 1, to.a), at.b}
+                                   : Cut{at.a, b_.skip_before(of_a, at.b + 1, to.b)};
+      take_rest(at, next);
+      return next;
+    }
+    const Cut end{a_.skip_through(of_a, at.a + 1, to.a), b_.skip_through(of_b, at.b + 1, to.b)};
+    const int64_t pairs = std::min(end.a - at.a, end.b - at.b);
+    if (problem_.operation.keeps_pairs) {
+      writer_.append_run(Step::Pair, at, problem_.unique ? int64_t{a_.is_head(at.a)} : pairs);
+    }
+    if (!problem_.unique) take_rest({at.a + pairs, at.b + pairs}, end);
+    return end;
+  }
+
+  // Takes keys that have no partners. Only one side may have any.
+  void take_rest(Cut at, Cut to) {
+    const Step step = at.a < to.a ? Step::OnlyA : Step::OnlyB;
+    const int64_t count = to.total() - at.total();
+    if (count == 0 || !keeps(problem_.operation, step)) return;
+    if (!problem_.unique) {
+      writer_.append_run(step, at, count);
+    } else if (step == Step::OnlyA) {
+      take_heads(step, a_, at.a, to.a);
+    } else {
+      take_heads(step, b_, at.b, to.b);
+    }
+  }
+
+  void take_heads(Step step, const RankedRow<Bits>& row, int64_t begin, int64_t end) {
+    while (begin < end) {
+      const auto count = static_cast<int>(std::min<int64_t>(end - begin, tuning::kBlock));
+      if (const Rank<Bits> key = row[begin]; key == row[begin + count - 1]) {
+        writer_.append_run(step, {begin, begin}, row.is_head(begin));
+        begin = row.skip_through(key, begin + count, end);
+      } else {
+        take_block_of_heads(step, row, begin, count);
+        begin += count;
+      }
+    }
+  }
+
+  void take_block_of_heads(Step step, const RankedRow<Bits>& row, int64_t begin, int count) {
+    uint8_t flags[tuning::kBlock + kFlagGroup];
+    Slot slots[tuning::kBlock + kFlagGroup];
+    flag_heads(row, begin, count, flags);
+    const int heads = list_flagged(flags, count, slots);
+    if (heads == count) {
+      writer_.append_run(step, {begin, begin}, count);
+    } else if (step == Step::OnlyA) {
+      writer_.append({writer_.row(), begin, 0, count, 0}, {slots, nullptr, heads});
+    } else {
+      writer_.append({writer_.row(), 0, begin, 0, count}, {slots, slots, heads});
+    }
+  }
+
+  const SetProblem& problem_;
+  RankedRow<Bits> a_, b_;
+  SetWriter& writer_;
+};
+
+}  // namespace selectops::cpu
