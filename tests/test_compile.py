@@ -31,8 +31,8 @@ def check_with_one_graph(device, function, cases):
 
 @each_call
 def test_each_function_compiles_to_one_graph(device, call):
-    function = compiled(getattr(torch_selectops, call.name))
-    assert_same(function(*moved(call.args, device)), call.expected())
+    function = compiled(call.function)
+    assert_same(function(*moved(call.args, device)), call.expected_of_function())
 
 
 def test_k_may_come_from_a_dynamic_shape(device):

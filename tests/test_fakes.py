@@ -20,10 +20,10 @@ def metadata(outputs):
 @each_call
 @pytest.mark.parametrize("layer", [ops, torch_selectops], ids=["op", "function"])
 def test_meta_outputs_have_the_real_shapes_strides_and_dtypes(device, layer, call):
-    function = getattr(layer, call.name)
-    on_meta = function(*tree_map_only(torch.Tensor, lambda x: x.to("meta"), call.args))
+    function, args = getattr(layer, call.name), call.args if layer is ops else call.untrimmed_args
+    on_meta = function(*tree_map_only(torch.Tensor, lambda x: x.to("meta"), args))
     assert all(out.is_meta for out in tree_leaves(on_meta))
-    assert metadata(on_meta) == metadata(function(*moved(call.args, device)))
+    assert metadata(on_meta) == metadata(function(*moved(args, device)))
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,44 @@ def our_merge_split(x):
     return torch.cat([low_keys, high_keys, low["twice"], high["twice"]], -1)
 
 
+def grouped(x, part):
+    return x.gather(-1, part.long().argsort(stable=True))
+
+
+def torch_compact(x, mask):
+    return grouped(torch.where(mask, x, 0), ~mask)
+
+
+def our_union_of_values(x):
+    a, b = (
+        torch.tensor(row, device=x.device).expand(3, 4, -1) for row in ([1, 3, 3, 6], [0, 3, 7])
+    )
+    return so.set_union_by_key(a, b, [x[..., :4]], [x[..., 4:]], trim=False).values[0]
+
+
+def torch_union_of_values(x):
+    return torch.cat([x[..., 4:5], x[..., :4], x[..., 6:], torch.zeros_like(x[..., :1])], -1)
+
+
+def our_difference(x):
+    a = x.sort().values
+    return so.set_difference_with_indices(a, a[..., 2:5], trim=False).keys
+
+
+def torch_difference(x):
+    a = x.sort().values
+    return torch.cat([a[..., :2], a[..., 5:], torch.zeros_like(a[..., :3])], -1)
+
+
+def our_segment_sort(x):
+    return so.segment_sort(x.flatten(), torch.tensor([4, 13, 84], device=x.device)).values
+
+
+def torch_segment_sort(x):
+    outside, *segments = x.flatten().split([4, 9, 71])
+    return torch.cat([outside, *(segment.sort().values for segment in segments)])
+
+
 # Our function and torch's, on a [3, 4, 7] tensor without ties.
 PAIRS = {
     "topk": (lambda x: so.topk(x, 3).values, lambda x: x.topk(3).values),
@@ -85,6 +123,25 @@ PAIRS = {
     "merge_by_key": (our_merge_by_key, torch_merge_by_key),
     "merge_of_values_alone": (our_merge_of_values_alone, torch_merge_of_values_alone),
     "merge_split": (our_merge_split, lambda x: torch.cat([x.sort()[0], 2 * x.sort()[0]], -1)),
+    "set_union": (lambda x: so.set_union(*sorted_parts(x), trim=False).keys, lambda x: x.sort()[0]),
+    "set_union_by_key": (our_union_of_values, torch_union_of_values),
+    "set_difference_with_indices": (our_difference, torch_difference),
+    "compact": (lambda x: so.compact(x, x > 0, False).values, lambda x: torch_compact(x, x > 0)),
+    "compact_if": (
+        lambda x: so.compact_if(x, "lt", 0.5, False, torch.int32).values,
+        lambda x: torch_compact(x, x < 0.5),
+    ),
+    "partition": (lambda x: so.partition(x, x > 0).values, lambda x: grouped(x, x <= 0)),
+    "partition_if": (lambda x: so.partition_if(x, "ge", 0).values, lambda x: grouped(x, x < 0)),
+    "partition_three_way": (
+        lambda x: so.partition_three_way(x, -0.5, 0.5).values,
+        lambda x: grouped(x, (x >= -0.5).long() + (x >= 0.5)),
+    ),
+    "unique_sorted": (
+        lambda x: so.unique_sorted(x.sort()[0], None, False)[0],
+        lambda x: x.sort()[0],
+    ),
+    "segment_sort": (our_segment_sort, torch_segment_sort),
 }
 
 each_pair = pytest.mark.parametrize(("ours", "native"), PAIRS.values(), ids=PAIRS)
@@ -118,10 +175,10 @@ def test_ops_ignore_requires_grad_without_a_warning(device, call):
 
 @each_call
 def test_needing_a_gradient_changes_no_result(device, call):
-    outputs = getattr(so, call.name)(*needing_gradients(moved(call.args, device)))
+    outputs = call.function(*needing_gradients(moved(call.args, device)))
     assert all(out.requires_grad == out.is_floating_point() for out in tree_leaves(outputs))
     assert all(out.is_contiguous() for out in tree_leaves(outputs))
-    assert_same(outputs, call.expected())
+    assert_same(outputs, call.expected_of_function())
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=short_name)

@@ -1,15 +1,17 @@
 """The public surface: schemas, Python signatures, results and introspection."""
 
+import doctest
 import inspect
 import json
 import re
 
 import pytest
 import torch
-from support.calls import OP_NAMES, each_call
-from support.checker import MERGE_OPS, assert_same, moved, ops
+from support.calls import CALLS, OP_NAMES, each_call
+from support.checker import MERGE_OPS, SET_OPS, assert_same, moved, needing_gradients, ops
 from support.plans import CUDA_ALGORITHMS, explain
 from torch._subclasses import FakeTensorMode
+from torch.utils._pytree import tree_map_only
 
 import torch_selectops
 
@@ -21,6 +23,23 @@ _MAX = f"(Tensor self, int dim, bool keepdim=False, {_INDEX}) -> {_PAIR}"
 _AMAX = "(Tensor self, int? dim=None, bool keepdim=False) -> Tensor"
 _ARGMAX = f"(Tensor self, int? dim=None, bool keepdim=False, {_INDEX}) -> Tensor"
 _ORDER = "bool descending=False, SymInt? limit=None"
+_SET_OPTIONS = (
+    "bool descending=False, bool unique=False, Tensor? a_lengths=None, Tensor? b_lengths=None, "
+    "bool pad=True"
+)
+_BY_THRESHOLD = "Tensor self, str comparison, Tensor threshold"
+_COUNTED = "(Tensor values, Tensor indices, Tensor count)"
+
+
+def set_schemas(name, values):
+    return {
+        name: f"(Tensor a, Tensor b, {_SET_OPTIONS}) -> (Tensor keys, Tensor count)",
+        f"{name}_with_indices": f"(Tensor a, Tensor b, {_SET_OPTIONS}, {_INDEX}) "
+        "-> (Tensor keys, Tensor a_indices, Tensor b_indices, Tensor count)",
+        f"{name}_by_key": f"(Tensor a, Tensor b, {values}, {_SET_OPTIONS}) "
+        "-> (Tensor keys, Tensor[] values, Tensor count)",
+    }
+
 
 SCHEMAS = {
     "topk": f"{_TOPK} -> {_PAIR}",
@@ -39,9 +58,30 @@ SCHEMAS = {
     "-> (Tensor keys, Tensor indices)",
     "merge_by_key": f"(Tensor a, Tensor b, Tensor[] a_values, Tensor[] b_values, {_ORDER}, "
     "int? tile=None) -> (Tensor keys, Tensor[] values)",
+    **set_schemas("set_union", "Tensor[] a_values, Tensor[] b_values"),
+    **set_schemas("set_intersection", "Tensor[] a_values"),
+    **set_schemas("set_difference", "Tensor[] a_values"),
+    **set_schemas("set_symmetric_difference", "Tensor[] a_values, Tensor[] b_values"),
+    "isin_sorted": "(Tensor elements, Tensor keys, bool descending=False, bool invert=False, "
+    "Tensor? lengths=None) -> Tensor",
+    "compact": "(Tensor self, Tensor mask, bool pad=True) -> (Tensor values, Tensor count)",
+    "compact_if": f"({_BY_THRESHOLD}, bool pad=True, {_INDEX}) -> {_COUNTED}",
+    "partition": "(Tensor self, Tensor mask) -> (Tensor values, Tensor count)",
+    "partition_if": f"({_BY_THRESHOLD}, {_INDEX}) -> {_COUNTED}",
+    "partition_three_way": f"(Tensor self, Tensor low, Tensor high, {_INDEX}) "
+    "-> (Tensor values, Tensor indices, Tensor counts)",
+    "unique_sorted": f"(Tensor self, Tensor? lengths=None, bool pad=True, {_INDEX}) "
+    "-> (Tensor keys, Tensor first_indices, Tensor count)",
+    "segment_sort": f"(Tensor self, Tensor offsets, bool descending=False, {_INDEX}) -> {_PAIR}",
 }
 
 each_op = pytest.mark.parametrize("name", OP_NAMES)
+
+
+def test_every_op_has_a_typical_call():
+    names = (name.partition("::") for name in torch._C._dispatch_get_all_op_names())
+    public = {name for space, _, name in names if space == "selectops" and name[0] != "_"}
+    assert public == set(OP_NAMES)
 
 
 @each_op
@@ -55,13 +95,13 @@ def test_each_function_is_public_documented_and_follows_its_schema(name):
     assert name in torch_selectops.__all__
     assert function.__doc__
     parameters = list(inspect.signature(function).parameters.values())
-    if name in MERGE_OPS:
-        extra = parameters.pop(-2)
+    if name in (*MERGE_OPS, *SET_OPS, "isin_sorted", "unique_sorted"):
+        extra = parameters.pop(-2 if name in MERGE_OPS else -1)
         assert (extra.name, extra.default) == ("check_sorted", False)
     for parameter, argument in zip(
         parameters, getattr(ops, name).default._schema.arguments, strict=True
     ):
-        assert parameter.name == {"self": "input"}.get(argument.name, argument.name)
+        assert parameter.name == {"self": "input", "pad": "trim"}.get(argument.name, argument.name)
         assert parameter.kind == parameter.POSITIONAL_OR_KEYWORD
         assert parameter.annotation is not parameter.empty
         default = argument.default_value if argument.has_default_value() else parameter.empty
@@ -70,8 +110,9 @@ def test_each_function_is_public_documented_and_follows_its_schema(name):
 
 @each_call
 def test_functions_return_the_ops_results_with_named_fields(device, call):
-    result = getattr(torch_selectops, call.name)(*moved(call.args, device))
-    assert_same(result, call.expected())
+    assert_same(call.function(*moved(call.untrimmed_args, device)), call.expected())
+    result = call.function(*moved(call.args, device))
+    assert_same(result, call.expected_of_function())
     if not isinstance(result, torch.Tensor):
         returns = getattr(ops, call.name).default._schema.returns
         assert result._fields == tuple(field.name for field in returns)
@@ -80,8 +121,22 @@ def test_functions_return_the_ops_results_with_named_fields(device, call):
 @each_call
 def test_functions_work_in_inference_mode(device, call):
     with torch.inference_mode():
-        result = getattr(torch_selectops, call.name)(*moved(call.args, device))
-    assert_same(result, call.expected())
+        result = call.function(*moved(call.args, device))
+    assert_same(result, call.expected_of_function())
+
+
+@each_call
+def test_autocast_changes_no_result(device, call):
+    with torch.autocast(device, torch.bfloat16):
+        result = call.function(*needing_gradients(moved(call.args, device)))
+    assert_same(result, call.expected_of_function())
+
+
+@pytest.mark.parametrize("name", torch_selectops.__all__)
+def test_the_examples_in_docstrings_are_true(name):
+    runner, names = doctest.DocTestRunner(), {"torch": torch, **vars(torch_selectops)}
+    text = getattr(torch_selectops, name).__doc__
+    assert runner.run(doctest.DocTestParser().get_doctest(text, names, name, None, 0)).failed == 0
 
 
 def test_importing_the_package_leaves_torch_alone():
@@ -133,11 +188,11 @@ def test_build_info_is_plain_data_that_matches_the_loaded_kernels():
 @pytest.mark.skipif(torch_selectops.build_info()["cuda"], reason="this build has GPU kernels")
 @each_op
 def test_a_build_without_gpu_kernels_says_how_to_get_them(name):
+    args = next(call.args for call in CALLS.values() if call.name == name)
     with FakeTensorMode():
-        x = torch.empty(8, device="cuda")
-        offsets = torch.empty(2, dtype=torch.int64, device="cuda")
-    unusual = {"segment_topk": (x, offsets, 1), "merge_by_key": (x, x, [x], [x])}
-    args = unusual.get(name, (x, x) if name in MERGE_OPS else (x, 0))
+        args = tree_map_only(
+            torch.Tensor, lambda x: torch.empty(x.shape, dtype=x.dtype, device="cuda"), args
+        )
     to_the_kernel = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
     with pytest.raises(RuntimeError, match=rf"{name}.*CPU-only build.*nvcc.*reinstall"):
         getattr(ops, name).default.redispatch(to_the_kernel, *args)

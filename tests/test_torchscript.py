@@ -24,22 +24,20 @@ def reloaded(function):
 
 @each_call
 def test_a_scripted_function_gives_the_eager_result_also_after_saving(device, call):
-    function = getattr(torch_selectops, call.name)
-    scripted, arguments = torch.jit.script(function), moved(call.args, device)
-    assert_same(scripted(*arguments), call.expected())
-    bound = inspect.signature(function).bind(*arguments)
+    scripted, arguments = torch.jit.script(call.function), moved(call.args, device)
+    assert_same(scripted(*arguments), call.expected_of_function())
+    bound = inspect.signature(call.function).bind(*arguments)
     bound.apply_defaults()  # Saving a bare function drops them.
-    assert_same(reloaded(scripted)(*bound.args), call.expected())
+    assert_same(reloaded(scripted)(*bound.args), call.expected_of_function())
 
 
 @each_call
 @pytest.mark.filterwarnings("ignore:Encountering a list at the output of the tracer")
 def test_a_traced_function_follows_new_data_also_after_saving(device, call):
     x, *rest = moved(call.args, device)
-    function = getattr(torch_selectops, call.name)
-    traced = torch.jit.trace(lambda x: function(x, *rest), -x, check_trace=False)
+    traced = torch.jit.trace(lambda x: call.function(x, *rest), -x, check_trace=False)
     for function in (traced, reloaded(traced)):
-        assert_same(function(x), call.expected())
+        assert_same(function(x), call.expected_of_function())
 
 
 class Router(torch.nn.Module):

@@ -44,6 +44,18 @@ def check_strided(op: str, name: str, tensor: Tensor) -> None:
         fail(op, f"{name} has layout {short_name(tensor.layout)}, but must be strided")
 
 
+def check_plain(op: str, name: str, tensor: Tensor) -> None:
+    check_strided(op, name, tensor)
+    if tensor.is_quantized:
+        fail(op, f"{name} is quantized, but must be a plain tensor")
+
+
+def check_same_dtype(op: str, name: str, tensor: Tensor, other_name: str, other: Tensor) -> None:
+    if tensor.dtype != other.dtype:
+        allowed = f"the dtype of {other_name}, {short_name(other.dtype)}"
+        fail(op, f"{name} has dtype {short_name(tensor.dtype)}, but must have {allowed}")
+
+
 def check_same_device(op: str, name: str, tensor: Tensor, other_name: str, other: Tensor) -> None:
     if tensor.device != other.device:
         allowed = f"{other_name}'s device, {other.device}"
@@ -57,11 +69,27 @@ def check_keys(op: str, name: str, keys: Tensor) -> None:
         fail(op, f"{name} has dtype {short_name(keys.dtype)}, but must have one of {allowed}")
 
 
-def check_index_tensor(op: str, name: str, tensor: Tensor, self: Tensor) -> None:
+def check_index_tensor(
+    op: str, name: str, tensor: Tensor, owner: Tensor, owner_name: str = "self"
+) -> None:
     check_strided(op, name, tensor)
     if tensor.dtype not in INDEX_DTYPES:
         fail(op, f"{name} has dtype {short_name(tensor.dtype)}, but must be int32 or int64")
-    check_same_device(op, name, tensor, "self", self)
+    check_same_device(op, name, tensor, owner_name, owner)
+
+
+def check_offsets(op: str, offsets: Tensor, self: Tensor) -> None:
+    def message() -> str:
+        return f"offsets has shape {list(offsets.shape)}, but must be 1-D with at least 1 element"
+
+    check_index_tensor(op, "offsets", offsets, self)
+    require(op, offsets.dim() == 1, message)
+    require(op, offsets.size(0) >= 1, message)
+
+
+def check_is_1d(op: str, self: Tensor) -> None:
+    if self.dim() != 1:
+        fail(op, f"self has shape {list(self.shape)}, but must be 1-D")
 
 
 def check_shape(op: str, name: str, tensor: Tensor, shape: Sequence[int], meaning: str) -> None:
@@ -72,13 +100,15 @@ def check_shape(op: str, name: str, tensor: Tensor, shape: Sequence[int], meanin
     require_equal_sizes(op, tensor.shape, shape, message)
 
 
-def check_broadcasts_to(op: str, name: str, tensor: Tensor, self: Tensor) -> None:
+def check_broadcasts_to(
+    op: str, name: str, tensor: Tensor, shape: Sequence[int], meaning: str
+) -> None:
     def message() -> str:
-        actual, wanted = list(tensor.shape), list(self.shape)
-        return f"{name} has shape {actual}, but must broadcast to self's shape, {wanted}"
+        actual = list(tensor.shape)
+        return f"{name} has shape {actual}, but must broadcast to {meaning}, {list(shape)}"
 
-    require(op, tensor.dim() <= self.dim(), message)
-    for size, wanted in zip(reversed(tensor.shape), reversed(self.shape), strict=False):
+    require(op, tensor.dim() <= len(shape), message)
+    for size, wanted in zip(reversed(tensor.shape), reversed(shape), strict=False):
         require(op, (size == 1) | (size == wanted), message)
 
 
@@ -109,12 +139,16 @@ def check_index_dtype(op: str, wanted: torch.dtype | None, length: int) -> torch
     return wanted
 
 
-def check_output_size(op: str, shape: Sequence[int]) -> None:
+def is_addressable(shape: Sequence[int]) -> bool:
     """Symbolic sizes are left to the op itself, so as not to guard on them."""
     slots = 1
     for size in shape:
         slots *= max(size, 1) if isinstance(size, int) else 1
-    if slots >= 2**60:
+    return slots < 2**60
+
+
+def check_output_size(op: str, shape: Sequence[int]) -> None:
+    if not is_addressable(shape):
         fail(
             op, f"the output would have shape {list(shape)}, but must have fewer than 2^60 elements"
         )

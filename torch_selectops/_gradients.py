@@ -90,6 +90,19 @@ def gather_records(source: Tensor, positions: Tensor) -> Tensor:
     return gather(source, dim, positions)
 
 
+def gather_kept(source: Tensor, positions: Tensor, padded: bool) -> Tensor:
+    """As `gather_records`, but if `padded`, position -1 gives zero. No row may have grown."""
+    if not padded:
+        return gather_records(source, positions)
+    # Padding reads its own place. If all of it read one, the backward pass would queue up there.
+    is_kept = positions >= 0
+    places = torch.arange(positions.size(-1), device=positions.device)
+    records = gather_records(source, torch.where(is_kept, positions, places))
+    for _ in range(source.dim() - positions.dim()):
+        is_kept = is_kept.unsqueeze(-1)
+    return torch.where(is_kept, records, records.new_zeros(()))
+
+
 @torch.jit.script_if_tracing
 def _never_empty(source: Tensor, dim: int) -> Tensor:
     """Gives an empty dim one element. A trace keeps the branch."""

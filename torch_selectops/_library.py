@@ -23,7 +23,15 @@ else:
             "`pip install -e .` in the source tree, or leave that tree to use an installed copy."
         ) from error
 
-__all__ = ["CUDA_LIBRARY", "cuda_library", "native", "register", "register_vmap"]
+__all__ = [
+    "CUDA_LIBRARY",
+    "FAKES",
+    "cuda_library",
+    "expendable",
+    "native",
+    "register",
+    "register_vmap",
+]
 
 
 def _load_cuda_library() -> ctypes.CDLL | None:
@@ -50,12 +58,25 @@ cuda_library = _load_cuda_library()
 
 _registrations = torch.library.Library("selectops", "IMPL")
 
+FAKES: dict[str, Callable[..., object]] = {}
+
 
 def register(name: str, fake: Callable[..., object]) -> None:
     """Gives an op its fake kernel, and makes autograd pass it by."""
+    FAKES[name] = fake
     torch.library.register_fake(f"selectops::{name}", fake, lib=_registrations)
     _registrations.impl(name, torch.library.fallthrough_kernel, "Autograd")
 
 
 def register_vmap(name: str, rule: Callable[..., object]) -> None:
     torch.library.register_vmap(f"selectops::{name}", rule, lib=_registrations)
+
+
+def expendable(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
+    """torch moves the tensors out of a TorchScript list when it passes one to a stable-ABI op."""
+    if not torch.jit.is_scripting():
+        return tensors
+    copy: list[torch.Tensor] = []
+    for tensor in tensors:  # two calls of `list` on one list could be optimised into one
+        copy.append(tensor)
+    return copy

@@ -4,22 +4,13 @@ import torch
 from torch import Tensor
 
 from torch_selectops._gradients import any_may_need_gradient, gather_records
+from torch_selectops._library import expendable
 from torch_selectops._results import KeysIndices, KeysValues
 from torch_selectops._sortedness import require_sorted_pair
 
 
 def _gather_from_both(of_a: Tensor, of_b: Tensor, positions: Tensor) -> Tensor:
     return gather_records(torch.cat([of_a, of_b], positions.dim() - 1), positions)
-
-
-def _expendable(tensors: list[Tensor]) -> list[Tensor]:
-    """torch moves the tensors out of a TorchScript list when it passes one to a stable-ABI op."""
-    if not torch.jit.is_scripting():
-        return tensors
-    copy: list[Tensor] = []
-    for tensor in tensors:  # two calls of `list` on one list could be optimised into one
-        copy.append(tensor)
-    return copy
 
 
 def merge(
@@ -126,7 +117,7 @@ def merge_by_key(
         KeysValues(keys=tensor([1, 2, 4]), values=[tensor([10., 20., 40.])])
     """
     keys, values = torch.ops.selectops.merge_by_key(
-        a, b, _expendable(a_values), _expendable(b_values), descending, limit, tile
+        a, b, expendable(a_values), expendable(b_values), descending, limit, tile
     )
     if check_sorted:
         require_sorted_pair("merge_by_key", a, b, descending)

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
 from torch_selectops._checks import fail
-from torch_selectops._gradients import is_transformed
 from torch_selectops._merge import merge_by_key
 from torch_selectops._results import LowHigh
 from torch_selectops._sortedness import require_sorted_pair
+from torch_selectops._trimming import contiguous
 
 _OP = "merge_split"
 
@@ -52,16 +51,8 @@ def _rebuild(tensors: list[Tensor], leaves: list[Any], structure: pytree.TreeSpe
 
 
 def _cut(merged: Tensor, dim: int, n: int, m: int) -> tuple[Tensor, Tensor]:
-    # torch copies every true byte as 1. Its compiler and transforms cannot view a bool as a byte.
-    if (
-        merged.dtype == torch.bool
-        and dim > 0
-        and not (torch.compiler.is_compiling() or is_transformed())
-    ):
-        low, high = _cut(merged.view(torch.uint8), dim, n, m)
-        return low.view(torch.bool), high.view(torch.bool)
     # Autograd would forbid writing in place to the results of `split`.
-    return merged.narrow(dim, 0, n).contiguous(), merged.narrow(dim, n, m).contiguous()
+    return contiguous(merged.narrow(dim, 0, n)), contiguous(merged.narrow(dim, n, m))
 
 
 def _split(

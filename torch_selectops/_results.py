@@ -1,4 +1,4 @@
-"""The named tuples that the functions return."""
+"""The named tuples that the functions return. A field named `count` hides `tuple.count`."""
 
 from typing import Any, NamedTuple
 
@@ -33,3 +33,58 @@ class LowHigh(NamedTuple):
     low_values: Any
     high_keys: Tensor
     high_values: Any
+
+
+class KeysCount(NamedTuple):
+    """The keys that a set operation kept, and how many each row has."""
+
+    keys: Tensor
+    count: Tensor  # type: ignore[assignment]
+
+
+class KeysOriginsCount(NamedTuple):
+    """As :class:`KeysCount`, with each key's position in ``a`` and in ``b``, or -1."""
+
+    keys: Tensor
+    a_indices: Tensor
+    b_indices: Tensor
+    count: Tensor  # type: ignore[assignment]
+
+
+class KeysValuesCount(NamedTuple):
+    """As :class:`KeysCount`, with one tensor for each of ``a_values``."""
+
+    keys: Tensor
+    values: list[Tensor]
+    count: Tensor  # type: ignore[assignment]
+
+
+class KeysFirstsCount(NamedTuple):
+    """The distinct keys, where each first stood, and how many each row has."""
+
+    keys: Tensor
+    first_indices: Tensor
+    count: Tensor  # type: ignore[assignment]
+
+
+class ValuesCount(NamedTuple):
+    """Elements with the selected ones first, and how many of those each row has."""
+
+    values: Tensor
+    count: Tensor  # type: ignore[assignment]
+
+
+class ValuesIndicesCount(NamedTuple):
+    """As :class:`ValuesCount`, with the position that each element had."""
+
+    values: Tensor
+    indices: Tensor
+    count: Tensor  # type: ignore[assignment]
+
+
+class ValuesIndicesCounts(NamedTuple):
+    """Rows in three parts, the elements' former positions, and the sizes of the first two parts."""
+
+    values: Tensor
+    indices: Tensor
+    counts: Tensor

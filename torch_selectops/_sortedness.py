@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from torch_selectops._library import register, register_vmap
+from torch_selectops._library import register
 
 
 def _comparable(keys: Tensor) -> Tensor:
@@ -39,8 +39,13 @@ def _first_true(mask: Tensor) -> list[int]:
     return position
 
 
-def _raise_if_unsorted(op: str, name: str, keys: Tensor, descending: bool) -> None:
+def _raise_if_unsorted(
+    op: str, name: str, keys: Tensor, descending: bool, lengths: Tensor | None = None
+) -> None:
     wrong = _out_of_order(keys, descending)
+    if lengths is not None:
+        places = torch.arange(wrong.size(-1), device=keys.device) + 1
+        wrong = wrong & (places < lengths.unsqueeze(-1))
     if bool(wrong.any()):
         position = _first_true(wrong)
         position[-1] += 1
@@ -52,32 +57,35 @@ def _raise_if_unsorted(op: str, name: str, keys: Tensor, descending: bool) -> No
         )
 
 
-def _batched(
-    info: object, dims: tuple[int, ...], op: str, name: str, keys: Tensor, descending: bool
-) -> tuple[None, None]:
-    require_sorted(op, name, keys.movedim(dims[2], 0), descending)
-    return None, None
-
-
 # The check branches on data, so a compiled graph can hold it only as an opaque op. That op has no
 # results, and its declared side effect is all that keeps it in the graph.
 _library = torch.library.Library("selectops", "FRAGMENT")
-_library.define("_require_sorted(str op, str name, Tensor keys, bool descending) -> ()")
+_library.define(
+    "_require_sorted(str op, str name, Tensor keys, bool descending, Tensor? lengths=None) -> ()"
+)
 _library.impl("_require_sorted", _raise_if_unsorted, "CompositeExplicitAutograd")
-register("_require_sorted", lambda op, name, keys, descending: None)
-register_vmap("_require_sorted", _batched)
+register("_require_sorted", lambda *arguments: None)
 torch.fx.node.has_side_effect(torch.ops.selectops._require_sorted)
 torch.fx.node.has_side_effect(torch.ops.selectops._require_sorted.default)
 
 
-def require_sorted(op: str, name: str, keys: Tensor, descending: bool) -> None:
+def require_sorted(
+    op: str, name: str, keys: Tensor, descending: bool, lengths: Tensor | None = None
+) -> None:
     """Raises at the first key that is out of order. Needs valid keys, and waits for the device."""
     if torch.jit.is_scripting():  # a saved script must load where there is no Python
-        _raise_if_unsorted(op, name, keys, descending)
+        _raise_if_unsorted(op, name, keys, descending, lengths)
     else:
-        torch.ops.selectops._require_sorted(op, name, keys, descending)
+        torch.ops.selectops._require_sorted(op, name, keys, descending, lengths)
 
 
-def require_sorted_pair(op: str, a: Tensor, b: Tensor, descending: bool) -> None:
-    require_sorted(op, "a", a, descending)
-    require_sorted(op, "b", b, descending)
+def require_sorted_pair(
+    op: str,
+    a: Tensor,
+    b: Tensor,
+    descending: bool,
+    a_lengths: Tensor | None = None,
+    b_lengths: Tensor | None = None,
+) -> None:
+    require_sorted(op, "a", a, descending, a_lengths)
+    require_sorted(op, "b", b, descending, b_lengths)

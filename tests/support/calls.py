@@ -4,18 +4,102 @@ from typing import Any, NamedTuple
 
 import pytest
 import torch
+from torch.utils._pytree import tree_map
 
+import torch_selectops
 from support import reference
+from support.checker import SET_OPERATIONS, ops, set_values
 from support.data import offsets_of, ragged_lengths, random_ids, sample, sorted_pair, values_for
 from support.layouts import transposed
+from support.runs import elements_and_keys, lengths_for, mask_of, pooled_pair, thresholds_in
+
+
+def cut_to_count(outputs):
+    """What `trim=True` makes of an op's padded outputs."""
+    *arrays, count = outputs
+    width = int(count.max()) if count.numel() else 0
+    return *tree_map(lambda x: x.narrow(count.dim(), 0, width), arrays), count
 
 
 class Call(NamedTuple):
+    """The op's arguments, with `pad` true if it has one. Its function reads that as `trim`."""
+
     name: str
     args: tuple[Any, ...]
 
+    @property
+    def function(self):
+        return getattr(torch_selectops, self.name)
+
+    @property
+    def _parameters(self):
+        return getattr(ops, self.name).default._schema.arguments
+
+    @property
+    def trims(self):
+        return any(parameter.name == "pad" for parameter in self._parameters)
+
+    @property
+    def untrimmed_args(self):
+        """Those with which the function returns what the op does."""
+        if not self.trims:
+            return self.args
+        args = [*self.args, *(each.default_value for each in self._parameters[len(self.args) :])]
+        return tuple(
+            False if parameter.name == "pad" else arg
+            for parameter, arg in zip(self._parameters, args, strict=True)
+        )
+
     def expected(self):
+        """Of the op."""
         return getattr(reference, self.name)(*self.args)
+
+    def expected_of_function(self):
+        return cut_to_count(self.expected()) if self.trims else self.expected()
+
+
+def _set_calls():
+    """Each op appears once. Each form has plain, ragged and one-row calls among them."""
+    a, b = pooled_pair("random", (3, 9, 14), run=2)
+    row = pooled_pair("random", (11, 6), descending=True, run=2)
+    settings = [
+        ((transposed(a), b), ()),
+        ((a, b), (False, True, *lengths_for(a, b, torch.int32).values())),
+        (row, (True, False, None, None, True)),
+    ]
+    calls = {}
+    for number, operation in enumerate(SET_OPERATIONS):
+        for shift, form in enumerate(("", "_with_indices", "_by_key")):
+            name, (keys, options) = operation + form, settings[(number + shift) % 3]
+            values = values_for(*keys, (torch.int64, 2))
+            for seed, (side, x) in enumerate(zip(values, keys, strict=True)):
+                side.append(transposed(sample("random", (*x.shape, 3), seed=seed)))
+            if form == "_with_indices" and keys is row:
+                options = (*options, torch.int32)
+            calls[name] = Call(name, (*keys, *set_values(name, *values), *options))
+    elements, keys = elements_and_keys("random", (3, 9, 14))
+    lengths = ragged_lengths(keys.shape, 3)
+    return calls | {
+        "isin_sorted": Call("isin_sorted", (transposed(elements), keys[0])),
+        "isin_sorted_ragged": Call("isin_sorted", (elements, keys, False, True, lengths)),
+    }
+
+
+def _compaction_calls():
+    x, records = transposed(sample("random", (3, 14))), sample("random", (3, 14, 2))
+    mask, threshold = mask_of("half", x.shape), thresholds_in(x)
+    keys, _ = pooled_pair("random", (3, 14, 0), run=3)
+    offsets = offsets_of([0, 2, 7], start=2)
+    return {
+        "compact": Call("compact", (transposed(records), mask)),
+        "compact_one_row": Call("compact", (x[0], mask[0])),
+        "compact_if": Call("compact_if", (x, "gt", threshold, True, torch.int32)),
+        "partition": Call("partition", (records, transposed(mask))),
+        "partition_if": Call("partition_if", (x, "le", x[0, 0].clone())),
+        "partition_three_way": Call("partition_three_way", (x, threshold - 1, threshold[0])),
+        "unique_sorted": Call("unique_sorted", (keys, ragged_lengths(keys.shape, 3))),
+        "segment_sort": Call("segment_sort", (x[1], offsets, True, torch.int32)),
+    }
 
 
 def _calls():
@@ -57,7 +141,7 @@ def _calls():
     }
 
 
-CALLS = _calls()
+CALLS = _calls() | _set_calls() | _compaction_calls()
 OP_NAMES = sorted({call.name for call in CALLS.values()})
 
 each_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)

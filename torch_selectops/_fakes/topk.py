@@ -76,7 +76,7 @@ def _topk(
             checks.check_shape(op, "lengths", lengths, shape, "that of self without dim")
         if ids is not None:
             checks.check_index_tensor(op, "ids", ids, self)
-            checks.check_broadcasts_to(op, "ids", ids, self)
+            checks.check_broadcasts_to(op, "ids", ids, self.shape, "self's shape")
         shape.insert(dim, k)
     outputs = _outputs(op, self, shape, length, ids, index_dtype)
     checks.check_algorithm(op, algorithm, _algorithm_names(self.device))
@@ -119,17 +119,10 @@ def _segment_topk(
     index_dtype: torch.dtype | None = None,
 ) -> tuple[Tensor, Tensor]:
     op = "segment_topk"
-
-    def bad_offsets() -> str:
-        return f"offsets has shape {list(offsets.shape)}, but must be 1-D with at least 1 element"
-
     checks.check_keys(op, "self", self)
-    if self.dim() != 1:
-        fail(op, f"self has shape {list(self.shape)}, but must be 1-D")
+    checks.check_is_1d(op, self)
     _check_k_is_not_negative(op, k)
-    checks.check_index_tensor(op, "offsets", offsets, self)
-    require(op, offsets.dim() == 1, bad_offsets)
-    require(op, offsets.size(0) >= 1, bad_offsets)
+    checks.check_offsets(op, offsets, self)
     if ids is not None:
         checks.check_index_tensor(op, "ids", ids, self)
         checks.check_shape(op, "ids", ids, self.shape, "that of self")

@@ -5,13 +5,8 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from torch_selectops import _checks as checks
-from torch_selectops._checks import fail, require_equal_sizes, short_name
-
-
-def _check_same_dtype(op: str, name: str, tensor: Tensor, other_name: str, other: Tensor) -> None:
-    if tensor.dtype != other.dtype:
-        allowed = f"the dtype of {other_name}, {short_name(other.dtype)}"
-        fail(op, f"{name} has dtype {short_name(tensor.dtype)}, but must have {allowed}")
+from torch_selectops._checks import fail, require_equal_sizes
+from torch_selectops._fakes.rows import check_rows, check_starts_with
 
 
 def check_key_pair(op: str, a: Tensor, b: Tensor) -> None:
@@ -19,11 +14,9 @@ def check_key_pair(op: str, a: Tensor, b: Tensor) -> None:
         allowed = f"the shape of a, {list(a.shape)}, in all but the last dim"
         return f"b has shape {list(b.shape)}, but must match {allowed}"
 
-    for name, keys in (("a", a), ("b", b)):
-        checks.check_keys(op, name, keys)
-        if keys.dim() == 0:
-            fail(op, f"{name} has shape [], but must have at least 1 dim")
-    _check_same_dtype(op, "b", b, "a", a)
+    check_rows(op, "a", a)
+    check_rows(op, "b", b)
+    checks.check_same_dtype(op, "b", b, "a", a)
     checks.check_same_device(op, "b", b, "a", a)
     require_equal_sizes(op, b.shape[:-1], a.shape[:-1], message)
 
@@ -31,17 +24,15 @@ def check_key_pair(op: str, a: Tensor, b: Tensor) -> None:
 def _check_values(op: str, side: str, index: int, values: Tensor, keys: Tensor, a: Tensor) -> str:
     """Returns the name of `values`."""
     name = f"{side}_values[{index}]"
-
-    def message() -> str:
-        allowed = f"the shape of {side}, {list(keys.shape)}"
-        return f"{name} has shape {list(values.shape)}, but must start with {allowed}"
-
-    checks.check_strided(op, name, values)
-    if values.is_quantized:
-        fail(op, f"{name} is quantized, but must be a plain tensor")
+    checks.check_plain(op, name, values)
     checks.check_same_device(op, name, values, "a", a)
-    require_equal_sizes(op, values.shape[: keys.dim()], keys.shape, message)
+    check_starts_with(op, name, values, side, keys)
     return name
+
+
+def check_a_values(op: str, a: Tensor, a_values: Sequence[Tensor]) -> None:
+    for index, values in enumerate(a_values):
+        _check_values(op, "a", index, values, a, a)
 
 
 def _check_value_pair(
@@ -55,7 +46,7 @@ def _check_value_pair(
         allowed = f"the trailing dims of {a_name}, {list(trailing)}"
         return f"{b_name} has shape {list(of_b.shape)}, but must have {allowed}"
 
-    _check_same_dtype(op, b_name, of_b, a_name, of_a)
+    checks.check_same_dtype(op, b_name, of_b, a_name, of_a)
     require_equal_sizes(op, of_b.shape[b.dim() :], trailing, message)
 
 

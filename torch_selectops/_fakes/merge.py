@@ -7,8 +7,9 @@ from torch import Tensor
 
 from torch_selectops import _checks as checks
 from torch_selectops._checks import fail, require
+from torch_selectops._fakes.pairs import check_key_pair, check_value_pairs
+from torch_selectops._fakes.rows import new_rows
 from torch_selectops._library import register
-from torch_selectops._pair_checks import check_key_pair, check_value_pairs
 
 _TILES = [2**power for power in range(5, 14)]
 
@@ -33,14 +34,7 @@ def _outputs(
     checks.check_index_dtype(op, index_dtype, total)
     if tile is not None and tile not in _TILES:
         fail(op, f"tile is {tile}, but must be a power of two from {_TILES[0]} to {_TILES[-1]}")
-
-    outputs = []
-    for source in (a, *a_values):
-        shape = list(source.shape)
-        shape[a.dim() - 1] = length
-        checks.check_output_size(op, shape)
-        outputs.append(source.new_empty(shape))
-    return outputs
+    return new_rows(op, a, a_values, length)
 
 
 def _merge(

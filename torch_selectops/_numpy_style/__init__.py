@@ -1,0 +1,1 @@
+"""NumPy's set functions, on tensors."""
