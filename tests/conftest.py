@@ -75,6 +75,16 @@ def rejects(request):
     return assert_rejects
 
 
+@pytest.fixture(params=[False, True], ids=["real", "meta"])
+def empty(request, device):
+    """Makes tensors for a call that is to be rejected: on the device, or on meta."""
+
+    def make(*shape, dtype=torch.float32):
+        return torch.empty(shape, dtype=dtype, device="meta" if request.param else device)
+
+    return make
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_teardown(item):
     """A device fault ruins the CUDA context, and would fail every later test in this process."""

@@ -2,12 +2,27 @@
 
 import pytest
 import torch
-from support.calls import OP_NAMES
-from support.checker import MERGE_OPS, REDUCTIONS, TOPK_OPS
+from support.checker import (
+    COMPACTION_OPS,
+    MASK_OPS,
+    MERGE_OPS,
+    REDUCTIONS,
+    SET_OPS,
+    THRESHOLD_OPS,
+    TOPK_OPS,
+    ops,
+    set_values,
+)
 
 import torch_selectops
 
-WITHOUT_INDICES = ("topk_values", "amax", "amin", "merge", "merge_by_key")
+OPS_WITH_KEYS = (
+    *(*TOPK_OPS, "segment_topk", *REDUCTIONS, *MERGE_OPS, *SET_OPS, "isin_sorted"),
+    *(name for name in (*COMPACTION_OPS, "segment_sort") if name not in MASK_OPS),
+)
+OPS_WITH_INDICES = [
+    name for name in OPS_WITH_KEYS if "index_dtype" in str(getattr(ops, name).default._schema)
+]
 
 each_topk = pytest.mark.parametrize("name", TOPK_OPS)
 each_indexed_topk = pytest.mark.parametrize("name", ["topk", "argtopk"])
@@ -27,7 +42,16 @@ def arguments(name, x):
         return x, integers(x.device, 2), 1
     if name in MERGE_OPS:
         return (x, x[:0], [], []) if name == "merge_by_key" else (x, x[:0])
-    return x, (1 if name in TOPK_OPS else -1)
+    if name in (*SET_OPS, "isin_sorted"):
+        return x, x[:0], *set_values(name, [], [])
+    if name in THRESHOLD_OPS:
+        return x, "lt", x[:1]
+    others = {
+        "segment_sort": (x, integers(x.device, 2)),
+        "partition_three_way": (x, x[:1], x[:1]),
+        "unique_sorted": (x,),
+    }
+    return others.get(name, (x, 1 if name in TOPK_OPS else -1))
 
 
 @each_topk
@@ -59,13 +83,13 @@ def test_reducing_an_empty_dim_is_an_index_error(device, rejects, name):
         rejects(name, empty(device, 3, 0), error=IndexError, saying=[])
 
 
-@pytest.mark.parametrize("name", OP_NAMES)
+@pytest.mark.parametrize("name", OPS_WITH_KEYS)
 def test_keys_with_no_order_or_no_kernel(device, rejects, name):
     for dtype, word in ((torch.complex64, "complex"), (torch.float8_e4m3fn, "float8")):
         rejects(name, *arguments(name, empty(device, 8, dtype=dtype)), saying=["dtype", word])
 
 
-@pytest.mark.parametrize("name", [name for name in OP_NAMES if name not in WITHOUT_INDICES])
+@pytest.mark.parametrize("name", OPS_WITH_INDICES)
 def test_index_dtype_is_int32_or_int64_and_holds_every_position(device, rejects, name):
     args = arguments(name, empty(device, 8))
     rejects(name, *args, index_dtype=torch.int16, saying=["index_dtype", "int16", "int32", "int64"])

@@ -7,14 +7,6 @@ from support.checker import MERGE_OPS, ops
 each_op = pytest.mark.parametrize("name", MERGE_OPS)
 
 
-@pytest.fixture(params=[False, True], ids=["real", "meta"])
-def empty(request, device):
-    def make(*shape, dtype=torch.float32):
-        return torch.empty(shape, dtype=dtype, device="meta" if request.param else device)
-
-    return make
-
-
 def arguments(name, a, b):
     return (a, b, [], []) if name == "merge_by_key" else (a, b)
 

@@ -3,15 +3,16 @@
 The keys come in runs of known lengths, so the answers are known without a sort.
 """
 
+import itertools
+
 import pytest
 import torch
 from support import reference
 from support.checker import assert_same, ops
 from support.data import sorted_pair, values_for
+from support.huge import CHUNK, counting_bytes, each_far_stride, far_apart, fill_with_runs_of
 
 pytestmark = pytest.mark.huge
-
-CHUNK = 2**25  # elements compared at a time
 
 
 def fill_with_runs(keys, side):
@@ -21,8 +22,7 @@ def fill_with_runs(keys, side):
     edges = [0, *(bulk * part // 16 - 1001 * side for part in range(1, 16)), bulk]
     for length in short:
         edges.append(edges[-1] + length)
-    for key in range(len(edges) - 1):
-        keys[edges[key] : edges[key + 1]] = key - 8
+    fill_with_runs_of(keys, [end - begin for begin, end in itertools.pairwise(edges)])
     return edges
 
 
@@ -55,11 +55,6 @@ def assert_positions(indices, edges):
 def inputs_in_runs(zeros, length, spare):
     sides = zeros((2, length), torch.int8, spare).unbind()
     return sides, [fill_with_runs(keys, side) for side, keys in enumerate(sides)]
-
-
-def counting_bytes(length, device):
-    """They repeat with a prime period, so a shift by any power of two shows."""
-    return torch.arange(251, dtype=torch.uint8, device=device).repeat(length // 251 + 1)
 
 
 @pytest.mark.parametrize("length", [2**30 + 8, 2**31 + 8])
@@ -126,17 +121,11 @@ def test_records_that_fill_more_than_2_to_the_32_bytes(zeros):
     assert torch.equal(values[1::2], v)
 
 
-@pytest.mark.parametrize(
-    "strides", [(2**32 // 2 + 5, 1), (1, 2**32 // 38)], ids=["far_rows", "far_elements"]
-)
+@each_far_stride
 def test_small_views_whose_strides_pass_2_to_the_32(zeros, strides):
     a, b = sorted_pair("random", (3, 40, 40), torch.int8)
     (u,), (v,) = values_for(a, b, (torch.int8,))
-    buffer = zeros((2 * strides[0] + 39 * strides[1] + 400,), torch.int8)
-    x, y, p, q = (
-        buffer.as_strided((3, 40), strides, 100 * number).copy_(data.to(buffer.device))
-        for number, data in enumerate((a, b, u, v))
-    )
+    x, y, p, q = far_apart(zeros, strides, a, b, u, v)
     for tile in (32, 512):
         got = ops.merge_by_key(x, y, [p], [q], tile=tile)
         assert_same(got, reference.merge_by_key(a, b, [u], [v]))

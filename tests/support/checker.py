@@ -15,6 +15,7 @@ from support.data import ragged_lengths, sample, values_for
 from support.dtypes import bits
 from support.layouts import storage_bytes, to_device
 from support.plans import CUDA_ALGORITHMS, is_refusal
+from support.runs import keys_headed_by, keys_split_by
 
 ops = torch.ops.selectops
 
@@ -208,11 +209,11 @@ def check(device, name, *args, algorithm=EVERY, tiles=TILES, expected=None, **op
             is_intact = torch.equal(storage_bytes(after).cpu(), storage_bytes(before))
             assert is_intact, f"the input {_show(before)} was written"
         if algorithm in CUDA_ALGORITHMS and device == "cpu":
-            meta_args, meta_options = tree_map_only(torch.Tensor, _on_meta, (args, options))
+            meta_args, meta_options = tree_map_only(torch.Tensor, on_meta, (args, options))
             torch_selectops.explain(*meta_args, **meta_options, algorithm=algorithm)
 
 
-def _on_meta(x):
+def on_meta(x):
     return torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta")
 
 
@@ -283,3 +284,18 @@ def check_sets(
                     between = [reference.take_from_either(u, v, in_a, in_b) for u, v in sides]
                 args = a, b, *set_values(operation + form, *values)
                 check(device, operation + form, *args, expected=(keys, between, count), **given)
+
+
+def check_splits(device, mask, dtype=torch.float32, layout=None, index_dtype=None, pad=True):
+    """Checks every compaction and partition op on keys that each of them splits as `mask` does."""
+    __tracebackhide__ = True
+    arrange = layout or (lambda x: x)
+    x, middle, high = keys_split_by(mask, dtype)
+    x, runs = arrange(x), arrange(keys_headed_by(mask, dtype))
+    check(device, "compact", x, mask, pad=pad)
+    check(device, "compact_if", x, "lt", middle, pad=pad, index_dtype=index_dtype)
+    check(device, "unique_sorted", runs, pad=pad, index_dtype=index_dtype)
+    if pad:
+        check(device, "partition", x, mask)
+        check(device, "partition_if", x, "lt", middle, index_dtype)
+        check(device, "partition_three_way", x, middle, high, index_dtype)

@@ -40,7 +40,9 @@ def pair_of_runs(rows, dtype=torch.float32, descending=False):
 
 def lengths_for(a, b, dtype=torch.int64, seed=0):
     """Ragged lengths for both sides of a set operation, as its options."""
-    a_lengths, b_lengths = (ragged_lengths(x.shape, 3, dtype=dtype, seed=seed) for x in (a, b))
+    a_lengths, b_lengths = (
+        ragged_lengths(x.shape, x.shape[-1] // 2, -1, dtype, seed) for x in (a, b)
+    )
     return {"a_lengths": a_lengths, "b_lengths": b_lengths.roll(1 + seed % 3)}
 
 
@@ -85,3 +87,26 @@ def thresholds_in(x, seed=0):
     *batch, size = x.shape
     places = np.random.default_rng(seed).integers(size and 1, size, (*batch, 1), endpoint=True)
     return reference.take_padded(torch.from_numpy(places - 1), x)
+
+
+def elements_and_keys(kind, shape, dtype=torch.float32, descending=False, seed=0):
+    """The arguments of `isin_sorted`: as `pooled_pair`, with the first side shuffled."""
+    elements, keys = pooled_pair(kind, shape, dtype, descending, seed=seed)
+    order = torch.from_numpy(np.random.default_rng(seed).permutation(elements.shape[-1]))
+    return bits(elements)[..., order].contiguous().view(dtype), keys
+
+
+def keys_split_by(mask, dtype):
+    """Random keys, a bound that just the selected ones are below, and one that halves the rest."""
+    middle = top_step(dtype) // 2 + 2  # clear of the two zeros
+    steps = np.random.default_rng(0).integers(middle - 2, size=mask.shape, dtype=np.uint64)
+    steps = steps + (bits(mask).numpy() == 0) * np.uint64(middle)
+    bounds = from_steps([middle, middle + middle // 2], dtype)
+    return from_steps(steps, dtype), *bounds
+
+
+def keys_headed_by(mask, dtype):
+    """Sorted keys whose runs begin at the selected elements, as far as the dtype has keys."""
+    steps, top = (bits(mask).numpy() != 0).cumsum(-1, np.uint64), top_step(dtype)
+    most = int(steps.max(initial=0))
+    return from_steps(steps if most <= top else steps * top // most, dtype)
