@@ -27,13 +27,30 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--stress", action="store_true", help="also run the tests marked `stress`")
+    parser.addoption("--shard", default="1/1", metavar="I/N", help="run every N-th test from I")
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "stress: long; runs with --stress or tests/stress.py")
     config.addinivalue_line("markers", "huge: too large for a sanitizer; most cross 2^31 or 2^32")
     config.addinivalue_line("markers", "graphs: uses torch.compile, export, opcheck or TorchScript")
     config.addinivalue_line("filterwarnings", "ignore:`torch.jit.*deprecated")
     config.addinivalue_line("filterwarnings", "ignore:ComplexHalf support is experimental")
     # Waking threads costs more than most tests' work. Those that are about threads ask for them.
     torch.set_num_threads(1)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """Shards are for compute-sanitizer, which does not work with pytest-xdist."""
+    first, step = map(int, config.getoption("shard").split("/"))
+    is_stress = config.getoption("stress")
+    wanted = [item for item in items if is_stress or not item.get_closest_marker("stress")]
+    kept = wanted[first - 1 :: step]
+    config.hook.pytest_deselected(items=list(set(items).difference(kept)))
+    items[:] = kept
 
 
 def pytest_generate_tests(metafunc):

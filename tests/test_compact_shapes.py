@@ -90,8 +90,9 @@ def test_the_tile_at_every_small_scale(device, power):
     [
         ((2**20 + 1,), "sparse", torch.int64),
         ((3, 2**19 + 5), "half", torch.float32),
-        ((5_000_003,), "half", torch.int8),
-        ((5_000_003,), "dense", torch.bfloat16),
+        ((3_000_001,), "dense", torch.int8),
+        ((2**24 + 3,), "half", torch.int8),
+        ((2**23 + 3,), "dense", torch.bfloat16),
         ((5_000_003,), "half", torch.float32),
         ((5_000_003,), "long_stretches", torch.int64),
         ((301, 15001), "half", torch.float32),

@@ -2,9 +2,10 @@
 
 import pytest
 import torch
-from support.checker import check, check_merges, check_variants
-from support.data import offsets_of, sample, sorted_pair
+from support.checker import check, check_merges, check_sets, check_splits, check_variants
+from support.data import noise, offsets_of, sample, sorted_pair
 from support.plans import explain
+from support.runs import elements_and_keys, lengths_for, mask_of, pooled_pair
 
 
 @pytest.fixture(params=[2, 5], autouse=True)
@@ -41,6 +42,8 @@ def test_threads_share_segments(sizes):
     x = sample("few_distinct", (sum(sizes),), torch.int16)
     for k in (1, 30):
         check("cpu", "segment_topk", x, offsets_of(sizes), k)
+    check("cpu", "segment_sort", x, offsets_of(sizes, 1), True)
+    check("cpu", "segment_sort", sample("random", x.shape), offsets_of(sizes))
 
 
 @pytest.mark.parametrize("shape", [(120001, 80002), (3, 70001, 9), (9001, 13, 8)], ids=str)
@@ -48,3 +51,21 @@ def test_threads_share_the_rows_and_parts_of_a_merge(shape):
     check_merges("cpu", *sorted_pair("random", shape), tiles=(None, 512))
     a, b = sorted_pair("specials", shape, torch.float16, descending=True)
     check_merges("cpu", a, b, True, limit=sum(shape[-2:]) - 3, tiles=(None,))
+
+
+@pytest.mark.parametrize(
+    ("shape", "run"),
+    [((120001, 80002), 2), ((120001, 80002), 50000), ((3, 70001, 900), 3), ((9001, 13, 8), 2)],
+    ids=str,
+)
+def test_threads_share_the_rows_and_parts_of_a_set_operation(shape, run):
+    a, b = pooled_pair("random", shape, run=run)
+    check_sets("cpu", a, b, forms=["_with_indices"])
+    check_sets("cpu", b, a, forms=["_by_key"], uniques=[False], pad=False, **lengths_for(b, a))
+    check("cpu", "isin_sorted", *elements_and_keys("random", shape))
+
+
+@pytest.mark.parametrize("shape", [(300007,), (3, 100003), (20001, 13)], ids=str)
+def test_threads_share_the_rows_and_parts_of_a_compaction(shape):
+    check_splits("cpu", mask_of("half", shape))
+    check("cpu", "partition", noise((*shape, 3)), mask_of("long_stretches", shape))

@@ -1,33 +1,37 @@
 """Scratch is bounded, may hold anything on entry, and its lack is an ordinary error."""
 
+import gc
+
 import pytest
 import torch
-from support.checker import algorithms_to_run, check, describe_plan, noting, ops
+from support.checker import algorithms_to_run, check, describe_plan, noting, ops, tensors_in
 from support.data import offsets_of, sample
-from support.gpu import each_family, measure, needs_caching_allocator
+from support.families import each_family_or_large, each_large_family
+from support.gpu import measure, memory_limited_to, needs_caching_allocator
 from support.plans import is_refusal
 from support.workloads import CORE_WORKLOADS, MEGABYTE, memory_allowance
 
 pytestmark = needs_caching_allocator
 
 
-def poison_the_cache(device, byte):
+def poison_the_cache(device, byte, megabytes):
     """Leaves the current stream's free blocks, small and large, full of `byte`."""
-    sizes = [MEGABYTE] * 4 + [20 * MEGABYTE]
+    sizes = [MEGABYTE] * 4 + [megabytes * MEGABYTE]
     blocks = [torch.empty(size, dtype=torch.uint8, device=device) for size in sizes]
     for block in blocks:
         block.fill_(byte)
 
 
-@each_family
+@each_family_or_large
 def test_scratch_and_outputs_may_hold_anything_on_entry(gpu, family):
     job = family(gpu, "few_distinct")
+    megabytes = 20 + 3 * sum(x.nbytes for x in tensors_in(job.expected)) // MEGABYTE
     torch.cuda.synchronize()
     torch.cuda.empty_cache()
     # Blocks are cached per stream, so a new stream gets only the poisoned ones.
     with torch.cuda.stream(torch.cuda.Stream()):
         for byte in (0xFF, 0x00, 0x7F, 0x01):
-            poison_the_cache(gpu, byte)
+            poison_the_cache(gpu, byte, megabytes)
             with noting(f"memory filled with {byte:#x}"):
                 job.verify(job.run())
 
@@ -86,14 +90,31 @@ def test_running_out_of_memory_is_reported_and_survived(gpu):
 def test_no_room_for_scratch_is_reported_and_leaks_nothing(gpu):
     k = 2**22
     x = torch.empty(k, dtype=torch.int64, device=gpu)
-    torch.cuda.empty_cache()
     before = torch.cuda.memory_allocated()
-    room = torch.cuda.memory_reserved() + 2 * x.nbytes + 4 * MEGABYTE  # the outputs alone fit
-    torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
-    try:
-        with pytest.raises(RuntimeError, match="CUDA out of memory"):
-            ops.topk(x, k, algorithm="radix")
-    finally:
-        torch.cuda.set_per_process_memory_fraction(1.0)
+    room = 2 * x.nbytes + 4 * MEGABYTE  # the outputs alone fit
+    with memory_limited_to(room), pytest.raises(RuntimeError, match="CUDA out of memory"):
+        ops.topk(x, k, algorithm="radix")
     assert torch.cuda.memory_allocated() <= before
     check(gpu, "topk", sample("random", (3, 5000)), 10)
+
+
+@pytest.mark.stress
+@each_large_family
+def test_calls_carry_on_after_any_of_their_allocations_fails(gpu, family):
+    job, failures, outputs = family(gpu), 0, None
+    gc.collect()
+    torch.cuda.synchronize()
+    before = torch.cuda.memory_allocated()
+    # A new stream has no free blocks left over from the inputs.
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for room in range(MEGABYTE, 2000 * MEGABYTE, 2 * MEGABYTE):
+            try:
+                with memory_limited_to(room):
+                    outputs = job.run()
+                break
+            except RuntimeError as error:
+                assert "CUDA out of memory" in str(error)
+            failures += 1
+            assert torch.cuda.memory_allocated() <= before
+        job.verify(outputs)
+    assert failures > 0

@@ -8,9 +8,9 @@ import pytest
 import torch
 from support.calls import each_call
 from support.checker import assert_same, moved, needing_gradients, noting
-from support.gpu import each_family, needs_caching_allocator
-
-import torch_selectops
+from support.dtypes import bits
+from support.families import each_family, each_family_or_large
+from support.gpu import needs_caching_allocator
 
 KINDS = ("random", "ascending", "few_distinct", "winners_every_32")
 SLOW_CYCLES = 10_000_000  # several milliseconds
@@ -37,7 +37,7 @@ def waits_forbidden():
 
 
 @needs_caching_allocator
-@each_family
+@each_family_or_large
 def test_a_graph_captured_on_short_rows_replays_on_long_hostile_ones(gpu, family):
     job = family(gpu, short=True)
     graph, outputs = captured(job.run)
@@ -103,7 +103,7 @@ def test_calls_in_a_row_see_the_writes_between_them(gpu, family):
     results = []
     for source in sources:
         for target, data in zip(job.tensors, source.tensors, strict=True):
-            torch.mul(data, 1, out=target)
+            torch.mul(bits(data), 1, out=bits(target))
         results.append(job.run())
     for source, outputs in zip(sources, results, strict=True):
         source.verify(outputs)
@@ -129,13 +129,12 @@ def test_calls_finish_beside_kernels_that_fill_the_card(gpu, family):
 @pytest.mark.filterwarnings("ignore:Synchronization debug mode", "ignore:The CUDA Graph is empty")
 def test_no_function_waits_for_the_gpu(gpu, call, requires_grad):
     """Torch reports its own waits, and a capture fails on any that the library makes itself."""
-    args = moved(call.args, gpu)
+    args = moved(call.untrimmed_args, gpu)
     args = needing_gradients(args) if requires_grad else args
-    function = getattr(torch_selectops, call.name)
     with waits_forbidden():
-        eager = function(*args)
+        eager = call.function(*args)
     assert_same(eager, call.expected())
-    graph, outputs = captured(lambda: function(*args))
+    graph, outputs = captured(lambda: call.function(*args))
     graph.replay()
     assert_same(outputs, call.expected())
 

@@ -134,8 +134,9 @@ def assert_result(got, expected, options):
     assert_same(count, wanted_count)
     assert [(x.dtype, x.shape) for x in arrays] == [(x.dtype, x.shape) for x in wanted]
     written = torch.arange(wanted[0].shape[count.dim()]) < wanted_count.cpu()[..., None]
+    slots = written.nonzero(as_tuple=True)
     with noting("the slots before each row's count are listed end to end"):
-        assert_same(*([bits(x)[written.to(x.device)] for x in side] for side in (arrays, wanted)))
+        assert_same(*([bits(x)[slots] for x in side] for side in (arrays, wanted)))
 
 
 def _assert_new_and_contiguous(outputs, inputs):

@@ -1,14 +1,14 @@
-"""Problems and conditions for the tests of streams, CUDA graphs and memory."""
+"""Jobs and conditions for the tests of streams, CUDA graphs and memory."""
 
 import os
-from typing import NamedTuple
+from contextlib import contextmanager
 
 import pytest
 import torch
 
 from support import reference
 from support.checker import (
-    assert_same,
+    assert_result,
     describe_call,
     describe_plan,
     moved,
@@ -16,8 +16,7 @@ from support.checker import (
     ops,
     tensors_in,
 )
-from support.data import offsets_of, ragged_lengths, sample, sorted_pair, values_for
-from support.regimes import REGIMES
+from support.dtypes import bits
 
 # Without the cache, compute-sanitizer sees the true bounds of every tensor.
 needs_caching_allocator = pytest.mark.skipif(
@@ -36,17 +35,21 @@ def measure(op, *args, **options):
     return output_bytes, peak - before - output_bytes
 
 
-class Job:
-    """One call, with its arguments on a device and its expected result."""
+def forced_on(device, forced):
+    return {key: value for key, value in forced.items() if key == "tile" or device != "cpu"}
 
-    def __init__(self, device, name, *args, algorithm=None, tile=None, **options):
+
+class Job:
+    """One call, with its arguments on a device and its expected result.
+
+    `forced` is a CUDA algorithm or a tile: options that do not change the result.
+    """
+
+    def __init__(self, device, name, args, options, forced, expected=None):
         self.name = name
-        self.expected = getattr(reference, name)(*args, **options)
+        self.expected = getattr(reference, name)(*args, **options) if expected is None else expected
         self.args, self.options = moved((args, options), device)
-        if algorithm is not None and device != "cpu":
-            self.options["algorithm"] = algorithm
-        if tile is not None:
-            self.options["tile"] = tile
+        self.options.update(forced_on(device, forced))
 
     @property
     def tensors(self):
@@ -58,73 +61,25 @@ class Job:
     def load(self, other):
         """Takes over the data, and so the answer, of a job of the same shapes."""
         for target, source in zip(self.tensors, other.tensors, strict=True):
-            target.copy_(source)
+            bits(target).copy_(bits(source))
         self.expected = other.expected
 
     def verify(self, outputs):
         __tracebackhide__ = True
         call = self.name, self.args, self.options
         with noting(lambda: f"{describe_call(*call)}\n  {describe_plan(*call)}"):
-            assert_same(outputs, self.expected)
+            assert_result(outputs, self.expected, self.options)
 
 
-# A family makes jobs of one shape. With `short`, rows or segments hold almost nothing,
-# and a merge only joins its inputs end to end.
-
-
-class TopkFamily(NamedTuple):
-    regime: object
-
-    def __call__(self, device, kind="random", seed=0, short=False):
-        _, shape, k, dim = self.regime
-        lengths = ragged_lengths(shape, k, dim, seed=seed)
-        lengths = lengths.clamp(max=2) if short else lengths
-        x = sample(kind, shape, dim=dim, seed=seed)
-        return Job(device, "topk", x, k, lengths=lengths, **self.regime.options)
-
-
-class ReductionFamily(NamedTuple):
-    name: str
-    shape: tuple[int, ...]
-    dim: int | None
-
-    def __call__(self, device, kind="random", seed=0, short=False):
-        return Job(device, self.name, sample(kind, self.shape, seed=seed), self.dim)
-
-
-class SegmentFamily(NamedTuple):
-    k: int
-
-    def __call__(self, device, kind="random", seed=0, short=False):
-        sizes = torch.tensor([0, 5, 100, 700, 12000, 1500]).roll(seed)
-        x = sample(kind, (int(sizes.sum()),), seed=seed)
-        sizes = sizes.clamp(max=2) if short else sizes
-        return Job(device, "segment_topk", x, offsets_of(sizes.tolist()), self.k)
-
-
-class MergeFamily(NamedTuple):
-    name: str
-    shape: tuple[int, ...]
-    payloads: int = 0
-    tile: int | None = None
-
-    def __call__(self, device, kind="random", seed=0, short=False):
-        args = sorted_pair("constant" if short else kind, self.shape, seed=seed)
-        if self.payloads:
-            args += values_for(*args, *[(torch.int32, 3)] * self.payloads, seed=seed)
-        return Job(device, self.name, *args, tile=self.tile)
-
-
-FAMILIES = {
-    **{name: TopkFamily(regime) for name, regime in REGIMES.items()},
-    "max_rows": ReductionFamily("max", (9, 2051), 1),
-    "argmin_flattened": ReductionFamily("argmin", (3, 50001), None),
-    "segments_small_k": SegmentFamily(8),
-    "segments_large_k": SegmentFamily(9000),
-    "merge_one_row": MergeFamily("merge", (9001, 5003)),
-    "merge_short_rows": MergeFamily("merge_with_indices", (301, 9, 6), tile=256),
-    "merge_payloads": MergeFamily("merge_by_key", (3, 700, 451), payloads=2),
-    "merge_many_payloads": MergeFamily("merge_by_key", (70, 45), payloads=33),
-}
-
-each_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+@contextmanager
+def memory_limited_to(room):
+    """Torch's allocator may reserve only this many more bytes."""
+    torch.cuda.empty_cache()
+    total = torch.cuda.mem_get_info()[1]
+    torch.cuda.set_per_process_memory_fraction(
+        min((torch.cuda.memory_reserved() + room) / total, 1.0)
+    )
+    try:
+        yield
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)

@@ -99,7 +99,8 @@ def elements_and_keys(kind, shape, dtype=torch.float32, descending=False, seed=0
 def keys_split_by(mask, dtype):
     """Random keys, a bound that just the selected ones are below, and one that halves the rest."""
     middle = top_step(dtype) // 2 + 2  # clear of the two zeros
-    steps = np.random.default_rng(0).integers(middle - 2, size=mask.shape, dtype=np.uint64)
+    rng = np.random.default_rng([0, 1])  # No mask was drawn from this stream.
+    steps = rng.integers(middle - 2, size=mask.shape, dtype=np.uint64)
     steps = steps + (bits(mask).numpy() == 0) * np.uint64(middle)
     bounds = from_steps([middle, middle + middle // 2], dtype)
     return from_steps(steps, dtype), *bounds
