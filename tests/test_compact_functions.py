@@ -5,11 +5,11 @@ from math import inf, nan
 import numpy as np
 import pytest
 import torch
-from support.calls import needs_torchscript
-from support.checker import COMPARISONS, assert_same, moved, noting
+from support.calls import Recorder, needs_torchscript
+from support.checker import COMPARISONS, assert_same, moved, noting, tensors_in
 from support.data import sample
 from support.dtypes import FLOATS, SIGNED, UNSIGNED, short_name
-from torch.utils._python_dispatch import TorchDispatchMode
+from support.gpu import needs_caching_allocator
 
 import torch_selectops as so
 
@@ -73,17 +73,14 @@ def test_numpy_scalars_huge_integers_and_tensors_mix(device):
 
 @pytest.mark.parametrize("number", [3, 0.5, 1e10, 10**10])
 def test_a_number_is_never_copied_from_the_host(number):
-    class OnlyMeta(TorchDispatchMode):
-        def __torch_dispatch__(self, op, types, args=(), kwargs=None):
-            assert all(arg.is_meta for arg in args if isinstance(arg, torch.Tensor))
-            assert op != torch.ops.aten.lift_fresh.default
-            return op(*args, **(kwargs or {}))
-
     x = torch.empty(5, dtype=torch.float16, device="meta")
-    with OnlyMeta():
-        assert so.compact_if(x, "lt", number, trim=False).values.is_meta
+    with Recorder() as recorder:
+        so.compact_if(x, "lt", number, trim=False)
+    assert torch.ops.aten.lift_fresh.default not in recorder.ops
+    assert all(arg.is_meta for arg in tensors_in(recorder.args))
 
 
+@needs_caching_allocator
 def test_a_graph_captures_numbers(gpu):
     x = torch.tensor([9.0, 4, 1, 5], device=gpu)
     so.partition_three_way(x, 3, 1e10)

@@ -3,7 +3,7 @@
 import pytest
 import torch
 from support import reference
-from support.calls import each_call
+from support.calls import cut_to_count, each_call
 from support.checker import assert_same, moved
 from support.data import offsets_of, ragged_lengths, sample, sorted_pair, values_for
 
@@ -93,7 +93,9 @@ def test_compiled_inference_is_the_op_alone():
 def test_inductor_on_the_cpu_relies_on_the_true_strides():
     def function(lib, x):
         values, indices = lib.topk(x.permute(2, 0, 1), x.shape[1] // 2)
-        return values * 2, indices, lib.max(x.transpose(0, 2), 1)
+        kept = lib.compact(x, x[..., 0] > x[..., 1])
+        kept = cut_to_count(kept) if lib is reference else kept
+        return values * 2, indices, lib.max(x.transpose(0, 2), 1), kept[0] * 2
 
     run = compiled(lambda x: function(torch_selectops, x), backend="inductor")
     for shape in ((3, 10, 4), (5, 14, 6)):

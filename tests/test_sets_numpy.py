@@ -9,10 +9,10 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.calls import Recorder, needs_torchscript
 from support.checker import assert_same, moved, noting
 from support.dtypes import DTYPES, FLOATS, short_name
 from support.runs import elements_and_keys
-from torch.utils._python_dispatch import TorchDispatchMode
 
 import torch_selectops as so
 
@@ -183,17 +183,11 @@ def test_the_arguments_start_with_numpys(name):
 @each_function
 @pytest.mark.parametrize("dtype", [torch.int32, torch.float32], ids=short_name)
 def test_assume_sorted_leaves_one_op_that_reads_the_input(name, dtype):
-    readers = []
-
-    class Recorder(TorchDispatchMode):
-        def __torch_dispatch__(self, op, types, args=(), kwargs=None):
-            if not op.is_view and args[0].numel() > 1:
-                readers.append(op.namespace)
-            return op(*args, **(kwargs or {}))
-
     x, y = torch.arange(0, 10, dtype=dtype), torch.arange(5, 15, dtype=dtype)
-    with Recorder():
+    with Recorder() as recorder:
         getattr(so, name)(x, y, assume_sorted=True)
+    calls = zip(recorder.ops, recorder.args, strict=True)
+    readers = [op.namespace for op, args in calls if not op.is_view and args[0].numel() > 1]
     assert readers == ["selectops"]
 
 
@@ -241,3 +235,15 @@ def test_one_compiled_graph_serves_any_sizes_with_or_without_nans(device, name):
         x, y = (torch.tensor(row, device=device) for row in rows)
         with torch.compiler.set_stance("fail_on_recompile" if number else "default"):
             assert_same(run(x, y), function(x, y))
+
+
+@pytest.mark.graphs
+@needs_torchscript
+@each_function
+def test_a_trace_serves_longer_arguments_with_nans(device, name):
+    def function(x, y):
+        return getattr(so, name)(x, y, **option_sets(name, False)[-1])
+
+    x, y = moved((torch.tensor([9, nan, 1, 2, 4]), torch.tensor([7, nan, 5, 6, 4])), device)
+    traced = torch.jit.trace(function, (x[2:], y[3:]), check_trace=False)
+    assert_same(traced(x, y), function(x, y))

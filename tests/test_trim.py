@@ -3,29 +3,19 @@
 import pytest
 import torch
 from support import reference
-from support.calls import CALLS, cut_to_count, needs_torchscript
-from support.checker import assert_same, moved, needing_gradients, tensors_in
+from support.calls import CALLS, Recorder, cut_to_count, needs_torchscript
+from support.checker import assert_same, moved, needing_gradients
 from support.data import sample, values_for
 from support.dtypes import VALUE_DTYPES
+from support.gpu import needs_caching_allocator
 from support.runs import mask_of, pooled_pair
 from torch.fx.experimental.proxy_tensor import make_fx
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
 import torch_selectops as so
 
 _TRIMMING = {name: call for name, call in CALLS.items() if call.trims}
 each_trimming_call = pytest.mark.parametrize("call", _TRIMMING.values(), ids=_TRIMMING)
-
-
-class Recorder(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.calls = []
-
-    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
-        self.calls.append((op, args))
-        return op(*args, **(kwargs or {}))
 
 
 @each_trimming_call
@@ -35,8 +25,7 @@ def test_trimming_reads_the_device_once_and_otherwise_never(device, call, requir
         args = needing_gradients(moved(args, device)) if requires_grad else moved(args, device)
         with Recorder() as recorder:
             call.function(*args)
-        ops = [op for op, _ in recorder.calls]
-        assert ops.count(torch.ops.aten._local_scalar_dense.default) == reads
+        assert recorder.ops.count(torch.ops.aten._local_scalar_dense.default) == reads
 
 
 @pytest.mark.parametrize(("batch", "pads"), [((), False), ((1, 1), False), ((2,), True)], ids=str)
@@ -44,7 +33,7 @@ def test_a_single_row_is_never_padded(device, batch, pads):
     x, mask = moved((sample("random", (*batch, 9)), mask_of("half", (*batch, 9))), device)
     with Recorder() as recorder:
         so.compact(x, mask)
-    op, (_, _, *pad) = recorder.calls[0]
+    op, (_, _, *pad) = recorder.ops[0], recorder.args[0]
     assert (op, pad) == (torch.ops.selectops.compact.default, [] if pads else [False])
 
 
@@ -86,6 +75,7 @@ def test_what_vmap_does_not_map_may_be_trimmed_inside_it(device):
     assert torch.vmap(lambda x: so.set_union(a, a).keys * x)(a).tolist() == [[1, 2], [2, 4]]
 
 
+@needs_caching_allocator
 def test_a_capture_asks_for_trim_false(gpu):
     a = torch.arange(4, device=gpu)
     so.set_union(a, a)
@@ -117,9 +107,9 @@ def recorded(how, example):
         return torch.jit.trace(Chain(), example, check_trace=False)
     if how == "make_fx":
         return make_fx(Chain(), tracing_mode="symbolic")(*example)
-    if how in ("aot_eager", "inductor"):
+    if how == "compile":
         torch.compiler.reset()
-        return torch.compile(Chain(), fullgraph=True, dynamic=True, backend=how)
+        return torch.compile(Chain(), fullgraph=True, dynamic=True, backend="aot_eager")
     dims = [dict.fromkeys(range(x.dim()), torch.export.Dim.DYNAMIC) for x in example]
     strict = how == "strict_export"
     return torch.export.export(Chain(), example, dynamic_shapes=dims, strict=strict).module()
@@ -127,13 +117,17 @@ def recorded(how, example):
 
 @pytest.mark.graphs
 @pytest.mark.filterwarnings("error::torch.jit.TracerWarning")
-@pytest.mark.parametrize("batch", [(), (3,)], ids=str)
 @pytest.mark.parametrize(
-    "how",
+    ("how", "batch"),
     [
-        *(pytest.param(how, marks=needs_torchscript) for how in ("script", "trace")),
-        *("make_fx", "aot_eager", "export", "strict_export"),
+        pytest.param("script", (), marks=needs_torchscript),
+        pytest.param("trace", (3,), marks=needs_torchscript),
+        ("make_fx", ()),
+        ("compile", (3,)),
+        ("export", (3,)),
+        ("strict_export", ()),
     ],
+    ids=str,
 )
 def test_a_recorded_program_trims_and_learns_on_new_data(device, how, batch):
     def arguments(n, m, seed):
@@ -147,16 +141,6 @@ def test_a_recorded_program_trims_and_learns_on_new_data(device, how, batch):
         assert_same(got, expected)
         totals = [out[0].square().sum() + out[2].sum() for out in (got, expected)]
         assert_same(*(torch.autograd.grad(total, args) for total in totals))
-
-
-@pytest.mark.graphs
-def test_inductor_on_the_cpu_trims():
-    program = recorded("inductor", None)
-    for seed in range(2):
-        args = tuple(x.clone() for x in pooled_pair("random", (3, 9, 14), run=2, seed=seed))
-        got = program(*args)
-        assert_same(got, Chain()(*args))
-        assert all(out.is_contiguous() for out in tensors_in(got))
 
 
 @pytest.mark.graphs

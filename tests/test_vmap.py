@@ -5,7 +5,7 @@ import itertools
 import pytest
 import torch
 from support import reference
-from support.calls import OP_NAMES, Call, each_call
+from support.calls import OP_NAMES, Call, Recorder, each_call
 from support.checker import assert_same, moved, noting, ops, tensors_in
 from support.data import offsets_of, random_ids, sample
 from support.dtypes import DTYPES, bits, short_name
@@ -166,6 +166,14 @@ def test_check_sorted_sees_mapped_keys_and_mapped_lengths(device):
         torch.vmap(run, (0, None))(torch.stack([a, -a]), lengths[1])
 
 
+@pytest.mark.parametrize("requires_grad", [False, True], ids=["plain", "with_gradient"])
+def test_a_mapped_function_gathers_only_for_a_gradient(device, requires_grad):
+    x = sample("random", (2, 3, 9)).to(device).requires_grad_(requires_grad)
+    with Recorder() as recorder:
+        values = torch.vmap(torch.vmap(lambda row: so.topk(row, 2).values))(x)
+    assert values.requires_grad == (torch.ops.aten.gather.default in recorder.ops) == requires_grad
+
+
 @pytest.mark.graphs
 def test_a_map_compiles_with_dynamic_shapes():
     def function(lib, x, offsets):
@@ -173,7 +181,7 @@ def test_a_map_compiles_with_dynamic_shapes():
         return lib.segment_sort(x, offsets), lib.segment_topk(x, offsets, 2), ends
 
     torch.compiler.reset()
-    mapped = torch.vmap(lambda *args: function(so, *args), (0, None))
+    mapped = torch.vmap(lambda *args: function(ops, *args), (0, None))
     run = torch.compile(mapped, fullgraph=True, dynamic=True, backend="aot_eager")
     for number, shape in enumerate(((4, 9), (5, 12))):
         x, offsets = sample("random", shape), offsets_of([3, 4], 1)

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 
 from torch_selectops._gradients import (
-    any_may_need_gradient,
     gather_kept,
     gather_records,
     may_need_gradient,
@@ -30,7 +29,7 @@ def _finish(
 ) -> tuple[Tensor, Tensor]:
     """`results` are the values and positions from a compaction of `input`."""
     values, positions = trimmed(op, results, count) if trim else results
-    if any_may_need_gradient([input]):
+    if may_need_gradient([input]):
         values = gather_kept(input, positions, padded)
     return values, positions
 
@@ -60,7 +59,7 @@ def compact(input: Tensor, mask: Tensor, trim: bool = True) -> ValuesCount:
     """
     pad = needs_padding(mask, trim)
     values, count = torch.ops.selectops.compact(input, mask, pad)
-    if any_may_need_gradient([input]):
+    if may_need_gradient([input]):
         _, positions, _ = torch.ops.selectops.compact_if(mask, "ne", _false(mask), pad)
         values, _ = _finish("compact", input, [values, positions], count, trim, pad)
     elif trim:
@@ -152,7 +151,7 @@ def partition(input: Tensor, mask: Tensor) -> ValuesCount:
         ValuesCount(values=tensor([4, 6, 5]), count=tensor(2))
     """
     values, count = torch.ops.selectops.partition(input, mask)
-    if any_may_need_gradient([input]):
+    if may_need_gradient([input]):
         _, positions, _ = torch.ops.selectops.partition_if(mask, "ne", _false(mask))
         values = gather_records(input, positions)
     return ValuesCount(values, count)
@@ -173,7 +172,7 @@ def partition_if(
     values, indices, count = torch.ops.selectops.partition_if(
         input, comparison, tensor_like("partition_if", "threshold", threshold, input), index_dtype
     )
-    if may_need_gradient(input):
+    if may_need_gradient([input]):
         values = gather_records(input, indices)
     return ValuesIndicesCount(values, indices, count)
 
@@ -202,6 +201,6 @@ def partition_three_way(
         tensor_like("partition_three_way", "high", high, input),
         index_dtype,
     )
-    if may_need_gradient(input):
+    if may_need_gradient([input]):
         values = gather_records(input, indices)
     return ValuesIndicesCounts(values, indices, counts)

@@ -6,56 +6,69 @@ its op and gathers the values from the input, which every one of torch's transfo
 
 import torch
 from torch import Tensor
+from torch._C import _functorch as functorch
 from torch._C._functorch import CInterpreter, peek_interpreter_stack
 from torch.autograd import forward_ad
 
 _MAKE_FX_MODE = torch._C._TorchDispatchModeKey.PROXY
 
 
-def is_transformed() -> bool:
-    """Whether a derivative may be taken of a tensor that does not say `requires_grad`.
-
-    That is so of a dual tensor, of a tensor that vmap has wrapped, and of an example from which a
-    program is recorded, to be trained later.
-    """
+def _is_differentiated_or_recorded() -> bool:
+    """Whether there may be dual tensors, or a program is recorded that may be trained later."""
     if forward_ad._current_level >= 0:
         return True
     if torch.compiler.is_dynamo_compiling():
-        if isinstance(peek_interpreter_stack(), CInterpreter):  # a test that Dynamo folds away
-            return True
         # torch.compile recompiles when `requires_grad` changes, so only export counts. Older
         # versions of Dynamo take is_exporting() to be true for both, but have a flag that is right.
         return bool(getattr(torch.compiler, "_is_exporting_flag", torch.compiler.is_exporting()))
-    if peek_interpreter_stack() is not None:
-        return True
     if torch._C._is_tracing() or torch.compiler.is_exporting():
         return True
     has_modes = torch._C._len_torch_dispatch_stack() > 0  # a third of the cost of asking for one
     return has_modes and torch._C._get_dispatch_mode(_MAKE_FX_MODE) is not None
 
 
-def _has_differentiable_dtype(inputs: list[Tensor]) -> bool:
-    return any(input.is_floating_point() or input.is_complex() for input in inputs)
+def _is_in_functorch() -> bool:
+    return isinstance(peek_interpreter_stack(), CInterpreter)  # a test that Dynamo folds away
 
 
-def may_need_gradient(input: Tensor) -> bool:
-    if input.requires_grad and torch.is_grad_enabled():
+def is_recorded_or_transformed() -> bool:
+    """Whether this call is anything but plain eager code."""
+    return torch.compiler.is_compiling() or _is_in_functorch() or _is_differentiated_or_recorded()
+
+
+def _functorch_may_differentiate(inputs: list[Tensor]) -> bool:
+    """vmap takes no derivative itself, but its wrappers hide `requires_grad`."""
+    if torch.compiler.is_dynamo_compiling():  # which cannot look inside them
         return True
-    if torch.jit.is_scripting():
-        return False
-    else:  # TorchScript skips only a branch that it can see is dead
-        return is_transformed() and input.is_floating_point()
+    if any(
+        level.key() != functorch.TransformType.Vmap for level in functorch.get_interpreter_stack()
+    ):
+        return True
+    for input in inputs:
+        while functorch.is_batchedtensor(input):
+            input = functorch.get_unwrapped(input)
+        if input.requires_grad and torch.is_grad_enabled():
+            return True
+    return False
 
 
-def any_may_need_gradient(inputs: list[Tensor]) -> bool:
-    """As `may_need_gradient` of each, complex ones too, at little more than the cost of one."""
+def _may_hide_gradient(inputs: list[Tensor]) -> bool:
+    """Whether a derivative may be taken of one of these, though none says `requires_grad`."""
+    if _is_differentiated_or_recorded() or (
+        _is_in_functorch() and _functorch_may_differentiate(inputs)
+    ):
+        return any(input.is_floating_point() or input.is_complex() for input in inputs)
+    return False
+
+
+def may_need_gradient(inputs: list[Tensor]) -> bool:
     for input in inputs:
         if input.requires_grad and torch.is_grad_enabled():
             return True
     if torch.jit.is_scripting():
         return False
-    else:
-        return is_transformed() and _has_differentiable_dtype(inputs)
+    else:  # TorchScript skips only a branch that it can see is dead
+        return _may_hide_gradient(inputs)
 
 
 def _gather_by_indexing(source: Tensor, dim: int, positions: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from torch_selectops._gradients import any_may_need_gradient, gather_records
+from torch_selectops._gradients import gather_records, may_need_gradient
 from torch_selectops._library import expendable
 from torch_selectops._results import KeysIndices, KeysValues
 from torch_selectops._sortedness import require_sorted_pair
@@ -47,7 +47,7 @@ def merge(
         >>> merge(torch.tensor([1, 4, 6]), torch.tensor([2, 4]))
         tensor([1, 2, 4, 4, 6])
     """
-    if any_may_need_gradient([a, b]):
+    if may_need_gradient([a, b]):
         _, positions = torch.ops.selectops.merge_with_indices(a, b, descending, limit, None, tile)
         keys = _gather_from_both(a, b, positions)
     elif limit is None and tile is None:  # each argument passed costs host time
@@ -85,7 +85,7 @@ def merge_with_indices(
     )
     if check_sorted:
         require_sorted_pair("merge_with_indices", a, b, descending)
-    if any_may_need_gradient([a, b]):
+    if may_need_gradient([a, b]):
         keys = _gather_from_both(a, b, indices)
     return KeysIndices(keys, indices)
 
@@ -123,15 +123,15 @@ def merge_by_key(
         require_sorted_pair("merge_by_key", a, b, descending)
     inputs = list(a_values) + list(b_values)
     inputs.extend([a, b])
-    if not any_may_need_gradient(inputs):
+    if not may_need_gradient(inputs):
         return KeysValues(keys, values)
 
     _, positions = torch.ops.selectops.merge_with_indices(a, b, descending, limit, None, tile)
-    if any_may_need_gradient([a, b]):
+    if may_need_gradient([a, b]):
         keys = _gather_from_both(a, b, positions)
     results: list[Tensor] = []
     for i, merged in enumerate(values):
-        if any_may_need_gradient([a_values[i], b_values[i]]):
+        if may_need_gradient([a_values[i], b_values[i]]):
             merged = _gather_from_both(a_values[i], b_values[i], positions)
         results.append(merged)
     return KeysValues(keys, results)

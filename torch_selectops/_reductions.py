@@ -32,7 +32,7 @@ def max(
         ValuesIndices(values=tensor([5, 8]), indices=tensor([1, 0]))
     """
     values, indices = torch.ops.selectops.max(input, dim, keepdim, index_dtype)
-    if may_need_gradient(input):
+    if may_need_gradient([input]):
         values = gather_reduced(input, dim, keepdim, indices)
     return ValuesIndices(values, indices)
 
@@ -45,7 +45,7 @@ def min(
     The first NaN wins here too, whereas :func:`topk` ranks NaN last among the smallest.
     """
     values, indices = torch.ops.selectops.min(input, dim, keepdim, index_dtype)
-    if may_need_gradient(input):
+    if may_need_gradient([input]):
         values = gather_reduced(input, dim, keepdim, indices)
     return ValuesIndices(values, indices)
 
@@ -77,7 +77,7 @@ def amax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor
 
     The first of several tied elements receives the whole gradient, which ``torch.amax`` shares out.
     """
-    if may_need_gradient(input):
+    if may_need_gradient([input]):
         return gather_reduced(input, dim, keepdim, argmax(input, dim, keepdim))
     values: Tensor = torch.ops.selectops.amax(input, dim, keepdim)
     return values
@@ -88,7 +88,7 @@ def amin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor
 
     The first of several tied elements receives the whole gradient, which ``torch.amin`` shares out.
     """
-    if may_need_gradient(input):
+    if may_need_gradient([input]):
         return gather_reduced(input, dim, keepdim, argmin(input, dim, keepdim))
     values: Tensor = torch.ops.selectops.amin(input, dim, keepdim)
     return values

@@ -33,6 +33,6 @@ def segment_sort(
         ValuesIndices(values=tensor([2, 4, 5, 9]), indices=tensor([1, 0, 3, 2]))
     """
     values, indices = torch.ops.selectops.segment_sort(input, offsets, descending, index_dtype)
-    if may_need_gradient(input):
+    if may_need_gradient([input]):
         values = gather(input, 0, indices)
     return ValuesIndices(values, indices)

@@ -65,7 +65,7 @@ def topk(
         >>> topk(torch.tensor([1.0, 7.0, 3.0, 7.0]), 3)
         ValuesIndices(values=tensor([7., 7., 3.]), indices=tensor([1, 3, 2]))
     """
-    if not may_need_gradient(input):
+    if not may_need_gradient([input]):
         # Each argument passed costs host time, so the four that are rarely given are left out.
         if lengths is None and ids is None and index_dtype is None and algorithm is None:
             values, indices = _topk_op(input, k, dim, largest, sorted)
@@ -106,7 +106,7 @@ def topk_values(
     algorithm: str | None = None,
 ) -> Tensor:
     """Returns the ``values`` of :func:`topk`, which describes the arguments."""
-    if not may_need_gradient(input):
+    if not may_need_gradient([input]):
         values: Tensor = torch.ops.selectops.topk_values(
             input, k, dim, largest, sorted, lengths, algorithm
         )
@@ -163,7 +163,7 @@ def segment_topk(
         tensor([[ 1,  0],
                 [ 3, -1]])
     """
-    if not may_need_gradient(input):
+    if not may_need_gradient([input]):
         values, indices = torch.ops.selectops.segment_topk(
             input, offsets, k, largest, sorted, ids, index_dtype
         )

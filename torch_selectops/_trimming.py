@@ -1,11 +1,13 @@
 """What `trim=True` does, for every op that returns a fixed capacity and a count."""
 
+from typing import cast
+
 import torch
 from torch import Tensor
 from torch._C import _functorch as functorch
 
 from torch_selectops._checks import fail
-from torch_selectops._gradients import is_transformed
+from torch_selectops._gradients import is_recorded_or_transformed
 
 
 def needs_padding(keys: Tensor, trim: bool) -> bool:
@@ -34,8 +36,8 @@ def _is_mapped(tensor: Tensor) -> bool:
 
 
 def _is_captured(tensor: Tensor) -> bool:
-    is_real = type(tensor) is Tensor and not torch.compiler.is_compiling()
-    return tensor.is_cuda and is_real and torch.cuda.is_current_stream_capturing()
+    is_real = tensor.is_cuda and type(tensor) is Tensor and not torch.compiler.is_compiling()
+    return is_real and torch.cuda.is_current_stream_capturing()
 
 
 def _require_readable(op: str, count: Tensor) -> None:
@@ -53,42 +55,49 @@ def _require_readable(op: str, count: Tensor) -> None:
 def _copy(part: Tensor) -> Tensor:
     # torch copies every true byte as 1. Its compilers and transforms cannot view a bool as a byte.
     if not torch.jit.is_scripting():  # noqa: SIM102  TorchScript skips only a whole branch
-        if part.dtype == torch.bool and not (torch.compiler.is_compiling() or is_transformed()):
+        if part.dtype == torch.bool and not is_recorded_or_transformed():
             return _copy(part.view(torch.uint8)).view(torch.bool)
     return part.clone(memory_format=torch.contiguous_format)
 
 
 def contiguous(part: Tensor) -> Tensor:
-    """As `Tensor.contiguous`, but keeps the bytes of bools."""
-    return part if part.is_contiguous() else _copy(part)
+    """As `Tensor.contiguous`, but keeps the bytes of bools where it can."""
+    if part.dtype == torch.bool and not is_recorded_or_transformed() and not part.is_contiguous():
+        return _copy(part)
+    return part.contiguous()
 
 
 def _cut(result: Tensor, dim: int, width: int) -> Tensor:
     capacity = result.size(dim)
-    if not torch.jit.is_scripting():  # noqa: SIM102
-        if torch.compiler.is_compiling() or not isinstance(width, int):  # nothing may branch on it
-            torch._check(width >= 0)
-            torch._check(width <= capacity)
-            return _copy(result.narrow(dim, 0, width))
     if width == capacity:
         return result
     part = result.narrow(dim, 0, width)
     # A view spares a copy, but keeps the whole buffer alive.
-    return contiguous(part) if 2 * width >= capacity else _copy(part)
+    return part if 2 * width >= capacity and part.is_contiguous() else _copy(part)
+
+
+def _cut_to_symbol(result: Tensor, dim: int, width: int) -> Tensor:
+    """Nothing may branch on a size that a recorded program reads from a tensor."""
+    torch._check(width >= 0)
+    torch._check(width <= result.size(dim))
+    return _copy(result.narrow(dim, 0, width))
+
+
+def _largest(count: Tensor) -> Tensor:
+    if count.dim() == 0:
+        return count
+    return count.max() if count.numel() > 0 else count.new_zeros(())
 
 
 @torch.jit.script_if_tracing  # or a trace would keep the example's width
 def trimmed(op: str, results: list[Tensor], count: Tensor) -> list[Tensor]:
     """Cuts the dim that follows those of `count` to its largest entry. Waits for the device."""
-    if not torch.jit.is_scripting():
+    dim = count.dim()
+    if torch.jit.is_scripting():
+        width = int(_largest(count))
+    else:
         _require_readable(op, count)
-    dim, width = count.dim(), 0
-    if count.numel() > 0:
-        largest = count if dim == 0 else count.max()
-        width = int(largest) if torch.jit.is_scripting() else _read(largest)
+        width = cast(int, _largest(count).item())
+        if torch.compiler.is_compiling() or not isinstance(width, int):
+            return [_cut_to_symbol(result, dim, width) for result in results]
     return [_cut(result, dim, width) for result in results]
-
-
-def _read(count: Tensor) -> int:
-    width: int = torch.sym_int(count.item())
-    return width

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map
 
 import torch_selectops
@@ -19,6 +20,19 @@ def cut_to_count(outputs):
     *arrays, count = outputs
     width = int(count.max()) if count.numel() else 0
     return *tree_map(lambda x: x.narrow(count.dim(), 0, width), arrays), count
+
+
+class Recorder(TorchDispatchMode):
+    """Notes each dispatcher op that runs inside it, and its positional arguments."""
+
+    def __init__(self):
+        super().__init__()
+        self.ops, self.args = [], []
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        self.ops.append(op)
+        self.args.append(args)
+        return op(*args, **(kwargs or {}))
 
 
 class Call(NamedTuple):

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from torch_selectops._checks import fail
 from torch_selectops._compact import compact, unique_sorted
-from torch_selectops._gradients import is_transformed
+from torch_selectops._gradients import is_recorded_or_transformed
 from torch_selectops._numpy_style.arrays import ArrayLike, promoted, tensors, weakly_typed
 from torch_selectops._sets.keys import (
     set_difference,
@@ -24,21 +24,30 @@ from torch_selectops._sets.with_indices import set_intersection_with_indices
 from torch_selectops._topk import topk, topk_values
 
 
-def _flat(array: Tensor, dtype: torch.dtype) -> Tensor:
-    array = array if array.dim() == 1 else array.reshape(-1)  # even a call that does nothing costs
+def _flat(array: Tensor) -> Tensor:
+    return array if array.dim() == 1 else array.reshape(-1)  # even a call that does nothing costs
+
+
+def _cast(array: Tensor, dtype: torch.dtype) -> Tensor:
     return array if array.dtype == dtype else array.to(dtype)
 
 
+# `torch.sort` misplaces some NaNs, and lacks the wider unsigned dtypes on some devices. A plain
+# trace would keep the example's length as k.
+@torch.jit.script_if_tracing
+def _sort(row: Tensor) -> Tensor:
+    return topk_values(row, row.size(0), largest=False)
+
+
+@torch.jit.script_if_tracing
+def _sort_with_order(row: Tensor) -> tuple[Tensor, Tensor]:
+    keys, order = topk(row, row.size(0), largest=False)
+    return keys, order
+
+
 def _sorted(array: Tensor, dtype: torch.dtype, assume_sorted: bool) -> Tensor:
-    """`torch.sort` misplaces some NaNs, and lacks the wider unsigned dtypes on some devices."""
-    if not assume_sorted:  # before the dtype widens
-        array = topk_values(_flat(array, array.dtype), array.numel(), largest=False)
-    return _flat(array, dtype)
-
-
-def _sorted_with_order(array: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    keys, order = topk(_flat(array, array.dtype), array.numel(), largest=False)
-    return _flat(keys, dtype), order
+    """Sorts before the dtype widens."""
+    return _cast(_flat(array) if assume_sorted else _sort(_flat(array)), dtype)
 
 
 def _sorted_pair(a: Tensor, b: Tensor, assume_sorted: bool) -> tuple[Tensor, Tensor]:
@@ -46,15 +55,13 @@ def _sorted_pair(a: Tensor, b: Tensor, assume_sorted: bool) -> tuple[Tensor, Ten
     return _sorted(a, dtype, assume_sorted), _sorted(b, dtype, assume_sorted)
 
 
-def _is_recorded() -> bool:
-    return torch.compiler.is_compiling() or is_transformed()
-
-
 def _may_have_nans(keys: Tensor) -> bool:
     """Of sorted keys. Waits for the device to read the last one, which spares a pass over all."""
     if not keys.is_floating_point():
         return False
-    return _is_recorded() or keys.is_meta or (len(keys) > 0 and math.isnan(keys[-1].item()))
+    if is_recorded_or_transformed() or keys.is_meta:
+        return True
+    return keys.numel() > 0 and math.isnan(keys[-1].item())
 
 
 def _count_numbers(keys: Tensor) -> Tensor:
@@ -129,11 +136,9 @@ def intersect1d(
     a, b = tensors("intersect1d", ar1=ar1, ar2=ar2)
     orders = None
     if return_indices and not assume_sorted:
-        dtype = promoted(a.dtype, b.dtype)
-        (a, a_order), (b, b_order) = _sorted_with_order(a, dtype), _sorted_with_order(b, dtype)
-        orders = a_order, b_order
-    else:
-        a, b = _sorted_pair(a, b, assume_sorted)
+        (a, a_order), (b, b_order) = _sort_with_order(_flat(a)), _sort_with_order(_flat(b))
+        orders, assume_sorted = (a_order, b_order), True
+    a, b = _sorted_pair(a, b, assume_sorted)
     if not return_indices:
         return set_intersection(a, b, False, not assume_unique, None, _without_nans(b)).keys
     keys, in_a, in_b, _ = set_intersection_with_indices(
@@ -198,7 +203,7 @@ def setdiff1d(
     if promoted(a.dtype, b.dtype) == a.dtype and (assume_sorted or not assume_unique):
         a, b = _sorted_pair(a, b, assume_sorted)
         return set_difference(a, b, False, not assume_unique, None, _without_nans(b)).keys
-    a = _flat(a, a.dtype)
+    a = _flat(a)
     if not assume_unique:
         a = unique_sorted(_sorted(a, a.dtype, assume_sorted)).keys
     return compact(a, _isin(a, b, True, assume_sorted)).values
@@ -211,7 +216,7 @@ def _found_if(eligible: Tensor, elements: Tensor, keys: Tensor, invert: bool) ->
 
 def _isin(elements: Tensor, tests: Tensor, invert: bool, assume_sorted: bool) -> Tensor:
     dtype = promoted(elements.dtype, tests.dtype)
-    elements, tests = elements.detach(), tests.detach()
+    tests = tests.detach() if tests.requires_grad else tests
     if dtype.is_floating_point and not (elements.is_floating_point() or tests.is_floating_point()):
         # uint64 and a signed dtype. Their bits agree on the numbers that both have, and no others.
         dtype = torch.uint64 if tests.dtype == torch.uint64 else torch.int64
@@ -220,10 +225,11 @@ def _isin(elements: Tensor, tests: Tensor, invert: bool, assume_sorted: bool) ->
         return _found_if(signed >= 0, signed.to(dtype), keys, invert)
 
     both_float = elements.is_floating_point() and tests.is_floating_point()
-    elements, keys = elements.to(dtype), _sorted(tests, dtype, assume_sorted)
+    elements, keys = _cast(elements, dtype), _sorted(tests, dtype, assume_sorted)
     lengths = None
     if both_float and (not keys.is_cpu or _may_have_nans(keys)):  # a GPU is never waited for
-        if not _is_recorded() and elements.numel() < keys.numel():  # pass over the smaller
+        # Either side's NaNs may be set aside, so pass over the smaller.
+        if not is_recorded_or_transformed() and elements.numel() < keys.numel():
             return _found_if(elements == elements, elements, keys, invert)
         lengths = _count_numbers(keys)
     found: Tensor = torch.ops.selectops.isin_sorted(elements, keys, False, invert, lengths)

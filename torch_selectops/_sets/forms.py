@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from torch_selectops._gradients import any_may_need_gradient, gather_kept
+from torch_selectops._gradients import gather_kept, may_need_gradient
 from torch_selectops._library import expendable
 from torch_selectops._results import KeysCount, KeysOriginsCount, KeysValuesCount
 from torch_selectops._sortedness import require_sorted_pair
@@ -100,7 +100,7 @@ def _gather(sources: list[Tensor], in_a: Tensor, in_b: Tensor, padded: bool) -> 
 
 def keys_alone(name: str, a: Tensor, b: Tensor, options: Options) -> KeysCount:
     pad, sources = needs_padding(a, options.trim), _sources(name, a, b)
-    if not any_may_need_gradient(sources):
+    if not may_need_gradient(sources):
         keys, count = _keys_op(name, a, b, options, pad)
         return KeysCount(_finish(name, a, b, options, [keys], count)[0], count)
     _, in_a, in_b, count = _indices_op(name, a, b, options, pad, None)
@@ -114,7 +114,7 @@ def with_indices(
     pad, sources = needs_padding(a, options.trim), _sources(name, a, b)
     keys, in_a, in_b, count = _indices_op(name, a, b, options, pad, index_dtype)
     keys, in_a, in_b = _finish(name + "_with_indices", a, b, options, [keys, in_a, in_b], count)
-    if any_may_need_gradient(sources):
+    if may_need_gradient(sources):
         keys = _gather(sources, in_a, in_b, pad)
     return KeysOriginsCount(keys, in_a, in_b, count)
 
@@ -134,7 +134,7 @@ def by_key(
     )
     results = [keys]
     results.extend(values)
-    if not any_may_need_gradient(_sources(name, a, b) + list(a_values) + list(b_values)):
+    if not may_need_gradient(_sources(name, a, b) + list(a_values) + list(b_values)):
         results = _finish(op, a, b, options, results, count)
         return KeysValuesCount(results[0], results[1:], count)
 
@@ -145,6 +145,6 @@ def by_key(
     for i, of_a in enumerate(a_values):
         fields.append([of_a, b_values[i]] if len(b_values) > 0 else [of_a])
     for i, sources in enumerate(fields):
-        if any_may_need_gradient(sources):
+        if may_need_gradient(sources):
             results[i] = _gather(sources, results[-2], results[-1], pad)
     return KeysValuesCount(results[0], results[1:-2], count)
