@@ -17,7 +17,7 @@ from benchmarks.harness import data, flags, report
 from benchmarks.harness.case import Candidate, Case, Role
 from benchmarks.harness.flags import UsageError
 from benchmarks.harness.loader import load_tensor
-from benchmarks.harness.runner import Result, run_cases
+from benchmarks.harness.runner import run_cases
 from benchmarks.harness.timer import Effort, Meter, eager_time, kernel_time
 from benchmarks.harness.verify import (
     expect_bits,
@@ -71,7 +71,10 @@ def run(args: argparse.Namespace) -> int:
     for meter in meters:
         report.print_details(results, meter)
 
-    gains = {result.name: {m: _fusion_gain(result, m) for m in meters} for result in results}
+    gains = {
+        result.name: {meter: result.ratio("two launches", "fused", meter) for meter in meters}
+        for result in results
+    }
     lines = [[name, *map(report.format_ratio, gain.values()), ""] for name, gain in gains.items()]
     report.print_table(["fused over two launches", *meters, ""], lines, text_columns=1)
     extra = {"input": title, "fused_over_two_launches": gains}
@@ -115,7 +118,7 @@ def _cases(x: Tensor, dim: int, ks: Sequence[int], ops: Sequence[str]) -> list[C
 
     def candidates(op: str, k: int) -> list[Candidate]:
         positions = minimum_positions(x, dim) if op == "min" else best().narrow(dim, 0, k)
-        return _candidates(op, x, dim, positions)
+        return candidates_for(op, x, dim, positions)
 
     parameters = {"shape": list(x.shape), "dim": dim, "dtype": data.dtype_name(x.dtype)}
     return [
@@ -130,7 +133,7 @@ def _cases(x: Tensor, dim: int, ks: Sequence[int], ops: Sequence[str]) -> list[C
     ]
 
 
-def _candidates(op: str, x: Tensor, dim: int, positions: Tensor) -> list[Candidate]:
+def candidates_for(op: str, x: Tensor, dim: int, positions: Tensor) -> list[Candidate]:
     keys = data.torch_keys(x)
     expected = take(x, dim, positions), positions, take(keys, dim, positions)
     values, indices, key_values = expected if op == "topk" else (t.squeeze(dim) for t in expected)
@@ -170,8 +173,3 @@ def _candidates(op: str, x: Tensor, dim: int, positions: Tensor) -> list[Candida
         ),
         Candidate("torch.sum", lambda t: t.sum(dtype=t.dtype), (keys,), None, Role.CONTEXT),
     ]
-
-
-def _fusion_gain(result: Result, meter: str) -> float | None:
-    apart, fused = result.median_us("two launches", meter), result.median_us("fused", meter)
-    return apart / fused if apart and fused else None

@@ -18,7 +18,6 @@ inputs and outputs once.
 
 import argparse
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -29,9 +28,10 @@ from torch import Tensor
 import torch_selectops
 from benchmarks.harness import data, flags, report
 from benchmarks.harness.case import Candidate, Case, Role, Tensors
+from benchmarks.harness.data import size_name
 from benchmarks.harness.flags import UsageError
 from benchmarks.harness.runner import run_cases
-from benchmarks.harness.timer import Effort, kernel_time
+from benchmarks.harness.timer import Effort, kernel_time, meter_name
 from benchmarks.harness.verify import (
     expect_bits,
     expect_values,
@@ -61,7 +61,7 @@ class Problem:
     @property
     def name(self) -> str:
         batch = f"{self.rows} x " if self.rows > 1 else ""
-        return f"{self.dtype} {batch}({_size_name(self.a_length)} + {_size_name(self.b_length)})"
+        return f"{self.dtype} {batch}({size_name(self.a_length)} + {size_name(self.b_length)})"
 
     @property
     def results(self) -> int:
@@ -72,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sizes = parser.add_mutually_exclusive_group()
     sizes.add_argument(
         "--sizes",
-        type=_size,
+        type=flags.size,
         nargs="+",
         default=DEFAULT_SIZES,
         metavar="N",
@@ -83,7 +83,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--size-offset", type=int, default=0, metavar="N", help="b has N more keys than a, or fewer"
     )
     parser.add_argument(
-        "--rows", type=_size, default=1, metavar="N", help="independent merges in each call"
+        "--rows", type=flags.size, default=1, metavar="N", help="independent merges in each call"
     )
     parser.add_argument(
         "--dtype",
@@ -113,22 +113,13 @@ def run(args: argparse.Namespace) -> int:
     device = flags.select_device(args.device)
     title = f"Merge-split with {RECORD_BYTES}-byte records" if args.bench_values else "Merge"
     report.print_title(f"{title}, of sorted random keys", device)
-    meter = "kernel" if device.type == "cuda" else "call"
+    meter = meter_name(device)
     # Largest first: later cases reuse its memory, and a size that cannot fit fails at once.
-    cases = [_case(problem, tiles, device) for problem in reversed(problems)]
+    cases = [make_case(problem, tiles, device) for problem in reversed(problems)]
     results = run_cases(cases, {meter: partial(kernel_time, EFFORT)})[::-1]
     report.print_details(results, meter)
     report.print_summary(results, meter, [row.name for row in results[0].rows])
     return report.finish("merge", results, device, args.json)
-
-
-def _size(text: str) -> int:
-    power = re.fullmatch(r"2\^([0-9]{1,2})", text)
-    return 1 << int(power[1]) if power else flags.positive_int(text)
-
-
-def _size_name(size: int) -> str:
-    return f"2^{size.bit_length() - 1}" if size >= 1024 and size.bit_count() == 1 else str(size)
 
 
 def _problems_from_flags(args: argparse.Namespace) -> list[Problem]:
@@ -145,7 +136,7 @@ def _problems_from_flags(args: argparse.Namespace) -> list[Problem]:
     ]
 
 
-def _case(problem: Problem, tiles: Sequence[int], device: torch.device) -> Case:
+def make_case(problem: Problem, tiles: Sequence[int], device: torch.device) -> Case:
     element_bytes = data.DTYPES[problem.dtype].itemsize + (RECORD_BYTES if problem.values else 0)
     candidates = partial(_record_candidates if problem.values else _key_candidates, problem, tiles)
     return Case(
@@ -194,7 +185,7 @@ def _key_candidates(
 
     name = "serial (host)"
     if problem.results > SERIAL_MAX_RESULTS:
-        note = f"serial stops at {_size_name(SERIAL_MAX_RESULTS)} results"
+        note = f"serial stops at {size_name(SERIAL_MAX_RESULTS)} results"
         serial = Candidate(name, merge, sortable, None, note=note, skip=True)
     else:
         on_host = partial(expect_bits, (merged.cpu(),))

@@ -15,7 +15,7 @@ import torch_selectops
 from benchmarks import compare
 from benchmarks.harness import data, flags, report
 from benchmarks.harness.case import Candidate, Case, Role
-from benchmarks.harness.runner import run_cases
+from benchmarks.harness.runner import run_cases, verify
 from benchmarks.harness.timer import Effort, host_time
 from benchmarks.harness.verify import expect_bits, expect_values, ranked_positions
 
@@ -68,21 +68,12 @@ def _host_case(device: torch.device) -> Case:
 def _extra_memory(cases: Sequence[Case]) -> dict[str, dict[str, int]]:
     return {
         case.name: {
-            candidate.name: _extra_bytes(candidate)
+            candidate.name: extra
             for candidate in case.candidates()
-            if candidate.check is not None
+            if candidate.check is not None and (extra := verify(candidate).extra_bytes) is not None
         }
         for case in cases
     }
-
-
-def _extra_bytes(candidate: Candidate) -> int:
-    """Counts requested bytes, since the allocator may hand out a much larger cached block."""
-    torch.cuda.reset_peak_memory_stats()
-    before = torch.cuda.memory_stats()["requested_bytes.all.current"]
-    outputs = candidate.outputs()
-    peak = torch.cuda.memory_stats()["requested_bytes.all.peak"]
-    return int(peak - before) - sum(output.nbytes for output in outputs)
 
 
 def _print_memory(title: str, memory: dict[str, dict[str, int]], input_bytes: int) -> None:

@@ -21,7 +21,7 @@ from benchmarks.harness import data, flags, report
 from benchmarks.harness.case import Candidate, Case, Role, Tensors
 from benchmarks.harness.flags import UsageError
 from benchmarks.harness.runner import run_cases
-from benchmarks.harness.timer import Effort, kernel_time
+from benchmarks.harness.timer import Effort, kernel_time, meter_name
 from benchmarks.harness.verify import expect_bits, expect_values, ranked_positions, take
 
 DTYPES = ("float32", "bfloat16", "float64", "uint64")
@@ -92,14 +92,11 @@ QUICK_PROBLEMS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--full", action="store_true", help="run the whole cross product")
-    parser.add_argument(
-        "--name", nargs="+", metavar="TEXT", help="keep cases whose name contains any of these"
-    )
+    flags.add_filter(parser)
     parser.add_argument("--dtype", choices=DTYPES, nargs="+")
     parser.add_argument("--ids", choices=("no", "yes"), nargs="+")
     parser.add_argument("--index-dtype", choices=INDEX_DTYPES, nargs="+")
     parser.add_argument("--k", type=flags.positive_int, nargs="+", help="keep cases with these k")
-    parser.add_argument("--list", action="store_true", help="print the cases' names and stop")
     flags.add_device(parser)
     flags.add_json(parser)
 
@@ -111,8 +108,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     device = flags.select_device(args.device)
     report.print_title("Top-k along the last dim, sorted", device)
-    meter = "kernel" if device.type == "cuda" else "call"
-    cases = [_case(problem, device) for problem in problems]
+    meter = meter_name(device)
+    cases = [make_case(problem, device) for problem in problems]
     results = run_cases(cases, {meter: partial(kernel_time, EFFORT)})
     _keys_and_ranking.cache_clear()
     names = ["auto", *torch_selectops.algorithms(device), algorithms.TORCH]
@@ -134,15 +131,14 @@ def _problems_from_flags(args: argparse.Namespace) -> list[Problem]:
     problems = [
         problem
         for problem in dict.fromkeys(crossed)
-        if (not args.k or problem.k in args.k)
-        and (not args.name or any(text in problem.name for text in args.name))
+        if (not args.k or problem.k in args.k) and flags.matches(problem.name, args.name)
     ]
     if not problems:
         raise UsageError("no case passes the filters; --full --list names them all")
     return problems
 
 
-def _case(problem: Problem, device: torch.device) -> Case:
+def make_case(problem: Problem, device: torch.device) -> Case:
     input_bytes = problem.rows * problem.length * data.DTYPES[problem.dtype].itemsize
     return Case(problem.name, input_bytes, partial(_candidates, problem, device), asdict(problem))
 

@@ -1,6 +1,9 @@
 """The benchmarks' shared parts: reference, verifier, runner, timer, data and file loader."""
 
 import math
+import os
+import time
+from contextlib import closing
 from fractions import Fraction
 from functools import partial
 
@@ -9,7 +12,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from benchmarks.harness import data, report, timer, verify
+from benchmarks.harness import data, report, timer, verify, worker
 from benchmarks.harness.case import Candidate, Case, Role
 from benchmarks.harness.flags import UsageError
 from benchmarks.harness.loader import load_tensor
@@ -19,6 +22,7 @@ from benchmarks.harness.timer import Effort, Timing
 CPU = torch.device("cpu")
 NAN, INF = math.nan, math.inf
 SAMPLE = torch.arange(12.0).view(3, 4)
+METERS = {"m": partial(timer.kernel_time, Effort(samples=2))}
 
 
 def test_reference_follows_the_one_order(device):
@@ -73,6 +77,65 @@ def test_only_verified_candidates_are_timed(capsys):
     assert timed == [torch.neg]
     assert report.finish("test", results, CPU, None) == 1
     assert "WRONG: negate, wrong" in capsys.readouterr().err
+
+
+def test_a_failure_is_reported_and_the_run_goes_on(capsys):
+    candidates = [
+        Candidate("broken", lambda x: x.view(5), (SAMPLE,), None),
+        Candidate("sound", torch.neg, (SAMPLE,), None),
+    ]
+    cases = [Case("no input", 0, lambda: 1 / 0), Case("next", 0, lambda: candidates)]
+    results = run_cases(cases, METERS)
+    statuses = [[row.status for row in result.rows] for result in results]
+    assert statuses == [[Status.FAILED], [Status.FAILED, Status.OK]]
+    report.print_summary(results, "m", ["sound"])
+    report.print_throughput(results, "m", ["sound"])
+    assert report.finish("test", results, CPU, None) == 1
+    assert "FAILED: no input, (whole case): ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_of_one_name_the_fastest_is_reported_unless_one_is_wrong():
+    times = {torch.neg: 3.0, torch.negative: 2.0, torch.abs: 1.0}
+    check = partial(verify.expect_bits, (-SAMPLE,))
+    ways = [("a", torch.neg), ("a", torch.negative), ("b", torch.neg), ("b", torch.abs)]
+    case = Case("", 0, lambda: [Candidate(name, run, (SAMPLE,), check) for name, run in ways])
+    (result,) = run_cases([case], {"m": lambda run, _: Timing.of([times[run]])})
+    assert [row.status for row in result.rows] == [Status.OK, Status.WRONG]
+    assert result.median_us("a", "m") == 2
+
+
+def test_a_crash_or_a_hang_costs_one_case(monkeypatch):
+    monkeypatch.setattr(worker, "MOST_RESTARTS", 1)
+    sound = Case("sound", 0, partial(list, [Candidate("neg", torch.neg, (SAMPLE,), None)]))
+    with closing(worker.Worker(CPU)) as child:
+        results = [child.run(case, METERS) for case in (Case("", 0, partial(os._exit, 7)), sound)]
+        monkeypatch.setattr(worker, "CASE_LIMIT_S", 0.1)
+        results += [
+            child.run(case, METERS) for case in (Case("", 0, partial(time.sleep, 99)), sound)
+        ]
+    assert [(result.rows[0].status, result.rows[0].note) for result in results] == [
+        (Status.CRASHED, "its process ended with 7"),
+        (Status.OK, ""),
+        (Status.CRASHED, "no answer in 0.1 s"),
+        (Status.SKIPPED, "after 2 crashes"),
+    ]
+    assert results[1].median_us("neg", "m") > 0
+
+
+def test_a_call_that_waits_is_timed_without_a_graph(device):
+    x = SAMPLE.to(device)
+    candidate = Candidate("mask", lambda x: x[x > 3], (x,), None, waits=True)
+    ((row,),) = (r.rows for r in run_cases([Case("", x.nbytes, lambda: [candidate])], METERS))
+    assert (row.status, row.wall_clock, row.output_bytes) == (Status.OK, device == "cuda", 32)
+
+
+def test_padded_check_reads_only_up_to_each_count():
+    padded, count = torch.tensor([[1, 2, 9], [3, 9, 9]]), torch.tensor([2, 1])
+    expected = torch.tensor([1, 2, 3]), count
+    verify.expect_up_to_count(expected, (padded, count))
+    for outputs in ((padded.flip(0), count), (padded, count.flip(0))):
+        with pytest.raises(verify.WrongResultError):
+            verify.expect_up_to_count(expected, outputs)
 
 
 def test_a_candidate_runs_on_its_own_number_of_threads():

@@ -1,15 +1,14 @@
 """Each benchmark suite, run from its command line on tiny cases. No time is asserted."""
 
-import json
 import math
 from functools import partial
 
 import pytest
 import torch
+from support.command_line import bench, refusal, saved
 
 import torch_selectops
 from benchmarks import compare, merge, overhead, select_k
-from benchmarks.__main__ import main
 from benchmarks.harness import data
 from benchmarks.harness.timer import Effort
 from benchmarks.tuning import results
@@ -38,23 +37,6 @@ def wrong_topk(monkeypatch):
         return tuple(data.bits(t).flip(-1).view(t.dtype) for t in real(*args, **kwargs))
 
     monkeypatch.setattr(torch.ops.selectops, "topk", reversed_topk)
-
-
-def bench(*args):
-    return main([str(arg) for arg in args])
-
-
-def saved(tmp_path, *args, status=0):
-    assert bench(*args, "--json", tmp_path / "out.json") == status
-    return json.loads((tmp_path / "out.json").read_text())
-
-
-def refusal(capsys, *args):
-    with pytest.raises(SystemExit) as stop:
-        bench(*args)
-    output = capsys.readouterr()
-    assert (stop.value.code, output.out) == (2, "")
-    return output.err
 
 
 def test_compare_reports_every_way_of_every_op(device, tmp_path, capsys):

@@ -9,6 +9,9 @@ from torch import Tensor
 Tensors = tuple[Tensor, ...]
 Function = Callable[..., Tensor | Sequence[Tensor]]
 
+# Candidates' names in the suites that time one way of ours against other libraries.
+OURS, TORCH, NUMPY = "selectops", "torch", "NumPy"
+
 
 class Role(enum.Enum):
     CONTENDER = "contender"  # does the whole job, so it can win
@@ -18,7 +21,7 @@ class Role(enum.Enum):
 
 @dataclass(frozen=True)
 class Candidate:
-    name: str
+    name: str  # of several with one name, the fastest is reported
     run: Function  # called as run(*inputs), and on copies of them
     inputs: Tensors
     check: Callable[[Tensors], None] | None  # raises WrongResultError; a yardstick has none
@@ -26,6 +29,8 @@ class Candidate:
     note: str = ""
     skip: bool = False  # listed, but never launched
     threads: int | None = None  # torch's CPU threads while it runs, if not the usual number
+    waits: bool = False  # for the GPU, so no graph can hold it
+    output_bytes: int | None = None  # what the result makes it move, if not its outputs' size
 
     def outputs(self) -> Tensors:
         result = self.run(*self.inputs)
@@ -38,3 +43,4 @@ class Case:
     input_bytes: int  # what any method must read
     candidates: Callable[[], Sequence[Candidate]]  # allocates, so a table of cases costs nothing
     parameters: Mapping[str, object] = field(default_factory=dict)  # saved with each row
+    items: int = 0  # in the input, where a rate in items means something

@@ -24,6 +24,10 @@ def shape_name(shape: tuple[int, ...]) -> str:
     return "x".join(map(str, shape))
 
 
+def size_name(size: int) -> str:
+    return f"2^{size.bit_length() - 1}" if size >= 1024 and size.bit_count() == 1 else str(size)
+
+
 def bits(x: Tensor) -> Tensor:
     """The same memory as signed integers, which every torch op accepts."""
     return x.view(_SIGNED[x.element_size()])
@@ -64,6 +68,16 @@ def random_keys(
     return x
 
 
+def uniform(shape: tuple[int, ...], device: torch.device, seed: int = 0) -> Tensor:
+    """float32 in [0, 1)."""
+    return torch.rand(shape, device=device, generator=generator(device, seed))
+
+
+def ascending(shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
+    """Each key beats all before it: a threshold's worst case."""
+    return torch.arange(shape[-1], device=device).to(dtype).expand(shape).contiguous()
+
+
 def sorted_keys(
     shape: tuple[int, ...], dtype: torch.dtype, device: torch.device, seed: int
 ) -> Tensor:
@@ -88,7 +102,7 @@ def mostly_lowest(
 ) -> Tensor:
     """Rows of -inf, or of the type's minimum, but for `kept` random keys at random positions."""
     x = random_keys(shape, dtype, device, normal=False)
-    draw = torch.rand(shape, device=device, generator=generator(device, seed=1))
+    draw = uniform(shape, device, seed=1)
     lowered = torch.ones(shape, dtype=torch.bool, device=device)
     lowered.scatter_(-1, draw.topk(kept, sorted=False).indices, False)
     if dtype.is_floating_point:

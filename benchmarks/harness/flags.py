@@ -2,6 +2,8 @@
 
 import argparse
 import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import torch
@@ -19,6 +21,20 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--json", type=writable_path, metavar="FILE", help="save the rows, device and versions"
     )
+
+
+def add_filter(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--name",
+        nargs="+",
+        metavar="TEXT",
+        help="keep cases whose name contains any of these; * stands for any text",
+    )
+    parser.add_argument("--list", action="store_true", help="print the cases' names and stop")
+
+
+def matches(name: str, patterns: Sequence[str] | None) -> bool:
+    return not patterns or any(fnmatchcase(name, f"*{pattern}*") for pattern in patterns)
 
 
 def select_device(name: str | None) -> torch.device:
@@ -42,6 +58,11 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def size(text: str) -> int:
+    power = re.fullmatch(r"2\^([0-9]{1,2})", text)
+    return 1 << int(power[1]) if power else positive_int(text)
+
+
 def positive_number(text: str) -> float:
     try:
         if 0 < float(text) < float("inf"):
@@ -53,7 +74,7 @@ def positive_number(text: str) -> float:
 
 def shape(text: str) -> tuple[int, ...]:
     try:
-        return tuple(positive_int(size.strip()) for size in re.split("[x,]", text.lower()))
+        return tuple(positive_int(part.strip()) for part in re.split("[x,]", text.lower()))
     except argparse.ArgumentTypeError:
         message = f"expected positive sizes such as 32x512x4095, got {text!r}"
         raise argparse.ArgumentTypeError(message) from None

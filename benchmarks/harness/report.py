@@ -10,7 +10,8 @@ from pathlib import Path
 import torch
 
 import torch_selectops
-from benchmarks.harness.runner import Result, Row, Status
+from benchmarks.harness.case import OURS
+from benchmarks.harness.runner import FAULTS, Result, Row
 
 
 def device_name(device: torch.device) -> str:
@@ -70,12 +71,54 @@ def print_summary(results: Sequence[Result], meter: str, names: Sequence[str]) -
     """A line for each case, with the candidates' medians. The speed-up is that of names[0]."""
     lines = []
     for result in results:
-        rows = {row.name: row for row in result.rows}
-        cells = [_median_cell(rows.get(name), meter) for name in names]
-        speedup = format_ratio(result.speedup(rows[names[0]], meter))
-        notes = "; ".join(row.note for row in result.rows if row.note)
-        lines.append([result.name, *cells, speedup, result.winner(meter) or "-", notes])
+        cells = [median_cell(result.row(name), meter) for name in names]
+        speedup = format_ratio(result.speedup(result.row(names[0]) or result.rows[0], meter))
+        lines.append([result.name, *cells, speedup, result.winner(meter) or "-", notes(result)])
     print_table([f"{meter}, median us", *names, "speed-up", "winner", ""], lines, text_columns=1)
+
+
+def print_throughput(results: Sequence[Result], meter: str, rivals: Sequence[str]) -> None:
+    """A line for each case: our time, its noise and rates, then each rival's time and ratio."""
+    header = [f"{meter}, median us", OURS, "noise", "G items/s", "GB/s", "extra KB"]
+    lines = []
+    for result in results:
+        ours = result.row(OURS) or result.rows[0]
+        line = [result.name, median_cell(ours, meter), "-", "-", "-", "-"]
+        if timing := ours.timings.get(meter):
+            line[2:] = [
+                f"{timing.iqr_us / timing.median_us:.1%}",
+                f"{result.items_per_s(ours, meter) / 1e9:.2f}",
+                f"{result.gb_per_s(ours, meter):.1f}",
+                format_kilobytes(ours.extra_bytes),
+            ]
+        for name in rivals:
+            ratio = format_ratio(result.ratio(name, OURS, meter))
+            line += [median_cell(result.row(name), meter), ratio]
+        lines.append([*line, notes(result)])
+    header += [title for name in rivals for title in (name, "over ours")]
+    print_table([*header, ""], lines, text_columns=1)
+    explain_wall_clock(results)
+
+
+def explain_wall_clock(results: Sequence[Result]) -> None:
+    if any(row.wall_clock for result in results for row in result.rows):
+        print("* It waits for the GPU, so this is wall-clock time, launches included.")
+
+
+def notes(result: Result) -> str:
+    return "; ".join(row.note for row in result.rows if row.note)
+
+
+def median_cell(row: Row | None, meter: str) -> str:
+    if row is None:
+        return "-"
+    if meter not in row.timings:
+        return row.status.value
+    return f"{row.timings[meter].median_us:.1f}{'*' if row.wall_clock else ''}"
+
+
+def format_kilobytes(count: int | None) -> str:
+    return "-" if count is None else f"{count / 1e3:.0f}"
 
 
 def format_ratio(ratio: float | None) -> str:
@@ -89,7 +132,7 @@ def finish(
     json_path: Path | None,
     extra: Mapping[str, object] | None = None,
 ) -> int:
-    """Saves the rows if asked to, and returns the exit status: 1 when any result was wrong."""
+    """Saves the rows if asked to, and returns the exit status: 1 after any fault."""
     if json_path is not None:
         rows = [_json_row(result, row) for result in results for row in result.rows]
         document = {"suite": suite, **environment(device), "rows": rows, **(extra or {})}
@@ -98,17 +141,11 @@ def finish(
 
 
 def complain(case_name: str, rows: Sequence[Row]) -> bool:
-    """Names the wrong results on stderr, and says whether there were any."""
-    wrong = [row for row in rows if row.status is Status.WRONG]
-    for row in wrong:
-        print(f"WRONG: {case_name}, {row.name}: {row.note}", file=sys.stderr)
-    return bool(wrong)
-
-
-def _median_cell(row: Row | None, meter: str) -> str:
-    if row is None:
-        return "-"
-    return f"{row.timings[meter].median_us:.1f}" if meter in row.timings else row.status.value
+    """Names the faults on stderr, and says whether there were any."""
+    faulty = [row for row in rows if row.status in FAULTS]
+    for row in faulty:
+        print(f"{row.status.name}: {case_name}, {row.name}: {row.note}", file=sys.stderr)
+    return bool(faulty)
 
 
 def _json_row(result: Result, row: Row) -> dict[str, object]:
@@ -116,6 +153,7 @@ def _json_row(result: Result, row: Row) -> dict[str, object]:
         meter: {
             **asdict(timing),
             "gb_per_s": result.gb_per_s(row, meter),
+            **({"items_per_s": result.items_per_s(row, meter)} if result.items else {}),
             "speedup": result.speedup(row, meter),
             "winner": row.name == result.winner(meter),
         }
@@ -125,8 +163,11 @@ def _json_row(result: Result, row: Row) -> dict[str, object]:
         "case": result.name,
         **result.parameters,
         "candidate": row.name,
+        "role": row.role.value,
         "status": row.status.value,
         "note": row.note,
+        "extra_bytes": row.extra_bytes,
+        "wall_clock": row.wall_clock,
         **timings,
     }
 

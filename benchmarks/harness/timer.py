@@ -1,8 +1,9 @@
-"""Three ways to time a call that has already run once. All times are microseconds per call.
+"""Four ways to time a call that has already run once. All times are microseconds per call.
 
 eager_time   what a Python loop sees, by torch.utils.benchmark: the slower of host and device.
 kernel_time  the device's share alone, by CUDA-graph replay. On the CPU, a plain loop.
 host_time    the host's share alone: what it takes to enqueue the work.
+wall_time    from an idle GPU to an idle GPU, for a call that waits for it and cannot be captured.
 
 Successive calls take successive copies of the input, so that it comes from memory and not from L2.
 """
@@ -24,6 +25,8 @@ _ROTATION_BYTES = 200_000_000  # four times an H100's L2
 _MAX_CALLS_PER_GRAPH = 32
 _LAUNCH_MATTERS_BELOW_US = 2000
 _CALLS_PER_HOST_SAMPLE = 100  # a few hundred launches at most; the queue holds about a thousand
+_FEWEST_WALL_SAMPLES, _MOST_WALL_SAMPLES = 3, 15
+_WALL_BUDGET_US = 30_000
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,24 @@ def host_time(effort: Effort, run: Function, copies: Sequence[Tensors]) -> Timin
         if _on_gpu(copies):
             torch.cuda.synchronize()
     return Timing.of(times)
+
+
+def wall_time(run: Function, copies: Sequence[Tensors]) -> Timing:
+    call, times = _rotating(run, copies), list[float]()
+    torch.cuda.synchronize()
+    while len(times) < (
+        _FEWEST_WALL_SAMPLES if sum(times) > _WALL_BUDGET_US else _MOST_WALL_SAMPLES
+    ):
+        start = time.perf_counter()
+        call()
+        torch.cuda.synchronize()
+        times.append((time.perf_counter() - start) * 1e6)
+    return Timing.of(times)
+
+
+def meter_name(device: torch.device) -> str:
+    """What `kernel_time` measures there."""
+    return "kernel" if device.type == "cuda" else "call"
 
 
 def _on_gpu(copies: Sequence[Tensors]) -> bool:

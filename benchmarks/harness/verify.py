@@ -56,6 +56,20 @@ def expect_bits(expected: Tensors, outputs: Tensors) -> None:
         _expect_none(number, bits(want) != bits(got))
 
 
+def expect_up_to_count(expected: Tensors, outputs: Tensors) -> None:
+    """For outputs of a fixed capacity. The last of each tuple is the count of each row.
+
+    The other expected tensors hold what each row keeps, one row after another.
+    """
+    *padded, count = outputs
+    expect_bits(expected[-1:], (count,))
+    if count.dim() == 0:
+        expect_bits(expected[:-1], tuple(x[: int(count)] for x in padded))
+        return
+    kept = torch.arange(padded[0].shape[count.dim()], device=count.device) < count[..., None]
+    expect_bits(expected[:-1], tuple(x[kept] for x in padded))
+
+
 def expect_values(expected: Tensor, outputs: Tensors) -> None:
     """For torch's ops, which have no tie rule: the first output must be equal as numbers."""
     got = outputs[0]
