@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from benchmarks import compare, merge, overhead, select_k
+from benchmarks import compare, merge, overhead, select_k, sets
 from benchmarks.harness.flags import UsageError
 from benchmarks.tuning import fit, sweep
 
@@ -14,6 +14,7 @@ SUITES = {
     "overhead": overhead,
     "select-k": select_k,
     "merge": merge,
+    "sets": sets,
     "sweep": sweep,
     "fit": fit,
 }
