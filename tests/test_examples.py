@@ -160,3 +160,42 @@ def test_save_logits_refuses_bad_paths_at_once(args, message, tmp_path, monkeypa
     with pytest.raises(SystemExit):
         run(monkeypatch, "save_logits.py", *args.split())
     assert message in capsys.readouterr().err
+
+
+def test_sparse_add_agrees_with_torch(device, monkeypatch, capsys):
+    run(monkeypatch, "sparse_add.py", "--device", device)
+    first, _, second, *_, total = capsys.readouterr().out.split()[:7]
+    assert int(second) < int(total) < int(first) + int(second)
+
+
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.0, 0.5), (1.0, 0.0), (0.0, 0.0)], ids=str)
+@pytest.mark.parametrize("sparse_dim", [1, 2, 3])
+def test_sparse_add_takes_dense_dims_and_empty_operands(device, shares, sparse_dim):
+    torch.manual_seed(0)
+    x, y = (torch.randn(4, 5, 3).mul(torch.rand(4, 5, 1) < p).to(device) for p in shares)
+    total = definitions("sparse_add.py")["add"](x.to_sparse(sparse_dim), y.to_sparse(sparse_dim))
+    assert torch.equal(total.to_dense(), x + y)
+    assert torch.equal(total.indices(), (x + y).to_sparse(sparse_dim).indices())
+
+
+def test_sparse_add_passes_gradients_and_refuses_other_shapes():
+    add = definitions("sparse_add.py")["add"]
+    x, y = (torch.tensor(v).requires_grad_() for v in ([1.0, 0.0, 2.0], [0.0, 3.0, 4.0]))
+    add(x.to_sparse(), y.to_sparse()).values().square().sum().backward()
+    assert (x.grad.tolist(), y.grad.tolist()) == ([2, 0, 12], [0, 6, 12])
+    with pytest.raises(ValueError, match=r"cannot add shape \[3\].*\[2\]"):
+        add(x.to_sparse(), y[:2].to_sparse())
+
+
+def test_unseen_items_agrees_with_python_sets(device, monkeypatch, capsys):
+    run(monkeypatch, "unseen_items.py", "--device", device)
+    assert f"128 users on {device}" in capsys.readouterr().out
+
+
+def test_unseen_items_ignores_padding_and_marks_a_shortfall(device):
+    candidates = torch.tensor([7, 3, 9, 5], device=device).expand(3, 4)
+    scores = torch.tensor([0.1, 0.4, 0.3, 0.2], device=device).expand(3, 4)
+    seen = torch.tensor([3, 5, 9], device=device).expand(3, 3)
+    counts = torch.tensor([0, 1, 3], device=device)
+    best = definitions("unseen_items.py")["recommend"](candidates, scores, seen, counts, 2)
+    assert best.tolist() == [[3, 9], [9, 5], [7, -1]]
