@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from benchmarks import compare, merge, overhead, select_k, sets
+from benchmarks import compact, compare, merge, overhead, select_k, sets
 from benchmarks.harness.flags import UsageError
 from benchmarks.tuning import fit, sweep
 
@@ -15,6 +15,7 @@ SUITES = {
     "select-k": select_k,
     "merge": merge,
     "sets": sets,
+    "compact": compact,
     "sweep": sweep,
     "fit": fit,
 }
