@@ -4,19 +4,19 @@
 #   VENV    the environment to use; it is created if it does not exist
 #   PYTHON  the interpreter that creates it
 #   TORCH   what pip installs for torch, such as 'torch==2.10.*'
-#   ARGS    passed to pytest or to the benchmark
+#   ARGS    passed to pytest, the benchmark or the kernel report
 VENV ?= .venv
 PYTHON ?= python3
 TORCH ?= torch>=2.10
 
 BIN := $(abspath $(VENV))/bin
 PY := $(BIN)/python
-NATIVE_SOURCES = $(shell find csrc -name '*.h' -o -name '*.cpp' -o -name '*.cuh' -o -name '*.cu')
+NATIVE_SOURCES = $(shell find csrc benchmarks -name '*.h' -o -name '*.cpp' -o -name '*.cuh' -o -name '*.cu')
 
 # Records what is installed. One environment may serve several checkouts.
 STAMP := $(VENV)/.selectops-$(firstword $(shell echo "$(CURDIR) $(TORCH)" | cksum))
 
-.PHONY: build test bench lint format clean
+.PHONY: build test bench kernels lint format clean
 .NOTPARALLEL:
 
 build: $(STAMP)-tools
@@ -27,6 +27,9 @@ test: build $(STAMP)-test
 
 bench: build $(STAMP)-bench
 	$(PY) -m benchmarks compare $(ARGS)
+
+kernels: build
+	$(PY) -m build_support.kernel_report $(ARGS)
 
 lint: $(STAMP)-dev
 	$(PY) -m ruff check .

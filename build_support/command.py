@@ -11,7 +11,7 @@ from pathlib import Path
 from setuptools.command.build_ext import build_ext
 
 from build_support import cuda
-from build_support.libraries import CPU_LIBRARY, CUDA_LIBRARY, declare_libraries
+from build_support.libraries import CPU_LIBRARY, CUDA_LIBRARY, build_directory, declare_libraries
 from build_support.ninja_file import NinjaFile
 
 PACKAGE = "torch_selectops"
@@ -46,9 +46,7 @@ class BuildLibraries(build_ext):
         if toolkit is None and not self.inplace:
             (staged / CUDA_LIBRARY).unlink(missing_ok=True)  # or the wheel would ship an old one
 
-        # Not self.build_temp, which pip makes anew for each editable install.
-        kind = "cpu" if toolkit is None else "cuda"
-        directory = Path("build", f"{kind}-{sys.implementation.cache_tag}")
+        directory = build_directory(cuda=toolkit is not None)
         if self.force:
             shutil.rmtree(directory, ignore_errors=True)
         directory.mkdir(parents=True, exist_ok=True)

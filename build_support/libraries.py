@@ -5,6 +5,7 @@ that ours are, so a built tree can be moved.
 """
 
 import os
+import sys
 from pathlib import Path
 
 from build_support import flags
@@ -13,6 +14,11 @@ from build_support.ninja_file import NinjaFile
 
 CPU_LIBRARY = "libselectops.so"
 CUDA_LIBRARY = "libselectops_cuda.so"
+
+
+def build_directory(cuda: bool) -> Path:
+    """Not setuptools' build_temp, which pip makes anew for each editable install."""
+    return Path("build", f"{'cuda' if cuda else 'cpu'}-{sys.implementation.cache_tag}")
 
 
 def sources(*patterns: str) -> list[Path]:
@@ -40,7 +46,7 @@ def _link_cuda(ninja: NinjaFile, toolkit: Toolkit, objects: list[Path]) -> Path:
     )
 
 
-def _compile_cuda(ninja: NinjaFile, toolkit: Toolkit) -> list[Path]:
+def compile_cuda(ninja: NinjaFile, toolkit: Toolkit) -> list[Path]:
     nvcc = [*_nvcc(toolkit), *flags.COMMON, f"-Xcompiler={','.join(flags.HOST)}"]
     device = [
         *toolkit.target_flags(),
@@ -77,6 +83,6 @@ def declare_libraries(ninja: NinjaFile, module_name: str, toolkit: Toolkit | Non
         ninja.link(module_name, link, [*bindings, *checks, *cpu_planners], []),
     ]
     if toolkit is not None:
-        cuda_objects = [*_compile_cuda(ninja, toolkit), *tensors, *checks]
+        cuda_objects = [*compile_cuda(ninja, toolkit), *tensors, *checks]
         libraries.append(_link_cuda(ninja, toolkit, cuda_objects))
     return libraries

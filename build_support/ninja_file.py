@@ -9,9 +9,20 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
-RULES = """\
+_FILE_NAME = "build.ninja"
+
+# Beside each kernel object: what ptxas said of its kernels. Warnings and errors are still shown.
+REMARKS_SUFFIX = ".ptxas"
+
+RULES = f"""\
 rule compile
   command = $tool -MD -MF $out.d -c $in -o $out
+  depfile = $out.d
+  deps = gcc
+  description = compile $in
+rule compile_kernels
+  command = $tool -Xptxas=-v -MD -MF $out.d -c $in -o $out 2> $out{REMARKS_SUFFIX}; status=$$?; $
+      grep -Ev '^ptxas info|bytes stack frame' $out{REMARKS_SUFFIX}; exit $$status
   depfile = $out.d
   deps = gcc
   description = compile $in
@@ -37,6 +48,12 @@ def _find_ninja() -> str:
     return ninja
 
 
+def declared_outputs(directory: Path) -> list[Path]:
+    command = [_find_ninja(), "-f", str(directory / _FILE_NAME), "-t", "targets", "all"]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    return [Path(line.rpartition(": ")[0]) for line in lines]
+
+
 class NinjaFile:
     """Paths are relative to the project's root, which is the working directory."""
 
@@ -47,7 +64,11 @@ class NinjaFile:
     def compile(self, tool: Sequence[str], sources: Sequence[Path]) -> list[Path]:
         objects = [self.directory / f"{source}.o" for source in sources]
         for source, output in zip(sources, objects, strict=True):
-            self._lines.append(f"build {_path(output)}: compile {_path(source)}")
+            if source.suffix == ".cu":
+                edge = f"{_path(output)} | {_path(output)}{REMARKS_SUFFIX}: compile_kernels"
+            else:
+                edge = f"{_path(output)}: compile"
+            self._lines.append(f"build {edge} {_path(source)}")
             self._lines.append(f"  tool = {_command(tool)}")
         return objects
 
@@ -61,7 +82,7 @@ class NinjaFile:
         return output
 
     def run(self) -> None:
-        file = self.directory / "build.ninja"
+        file = self.directory / _FILE_NAME
         file.write_text("\n".join(self._lines) + "\n")
         jobs = os.environ.get("MAX_JOBS") or str(len(os.sched_getaffinity(0)))
         if subprocess.run([_find_ninja(), "-f", str(file), "-j", jobs], check=False).returncode:
