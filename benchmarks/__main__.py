@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from benchmarks import compact, compare, merge, overhead, select_k, sets
+from benchmarks import compact, compare, cpu, merge, overhead, select_k, sets
 from benchmarks.harness.flags import UsageError
 from benchmarks.tuning import fit, sweep
 
@@ -16,6 +16,7 @@ SUITES = {
     "merge": merge,
     "sets": sets,
     "compact": compact,
+    "cpu": cpu,
     "sweep": sweep,
     "fit": fit,
 }
