@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from benchmarks import compact, compare, cpu, merge, overhead, select_k, sets
+from benchmarks import compact, compare, cpu, growth, merge, overhead, select_k, sets
 from benchmarks.harness.flags import UsageError
 from benchmarks.tuning import fit, sweep
 
@@ -17,6 +17,7 @@ SUITES = {
     "sets": sets,
     "compact": compact,
     "cpu": cpu,
+    "growth": growth,
     "sweep": sweep,
     "fit": fit,
 }
