@@ -4,8 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from benchmarks import compact, compare, cpu, growth, merge, overhead, select_k, sets
+from benchmarks import chart, compact, compare, cpu, growth, merge, overhead, select_k, sets
 from benchmarks.harness.flags import UsageError
+from benchmarks.peers import suite as peers
 from benchmarks.tuning import fit, sweep
 
 # A suite is a module with a docstring, add_arguments(parser) and run(args) -> exit status.
@@ -18,6 +19,8 @@ SUITES = {
     "compact": compact,
     "cpu": cpu,
     "growth": growth,
+    "peers": peers,
+    "chart": chart,
     "sweep": sweep,
     "fit": fit,
 }
