@@ -137,4 +137,9 @@ __device__ __forceinline__ int block_exclusive_sum(int value, int* slots) {
   return warp_sum(lane_id() < warp_id() ? slots[lane_id()] : 0) + inclusive - value;
 }
 
+// The sum of all the values of a block_exclusive_sum, from the slots that it left.
+__device__ __forceinline__ int block_total(const int* slots) {
+  return warp_sum(lane_id() < blockDim.x / kWarp ? slots[lane_id()] : 0);
+}
+
 }  // namespace selectops::cuda

@@ -1,99 +1,84 @@
-// A block's piece of a merge.
+// A block's piece of a merge: where it lies in the two inputs, and the order of its keys.
 #pragma once
 
 #include "core/merge_path.h"
-#include "core/merge_plan.h"
-#include "core/merge_tuning.h"
-#include "cuda/collectives.cuh"
+#include "cuda/tiles/search.cuh"
+#include "cuda/tiles/staging.cuh"
 
 namespace selectops::cuda {
 
-inline constexpr uint32_t kMergeThreads = tuning::kMergeThreads;
-
-// Division by a number known at launch, exact while the dividend times the divisor is below 2^32.
-struct Divisor {
-  uint32_t reciprocal = 0;  // 0 stands for a divisor of 1
-
-  Divisor() = default;
-  explicit Divisor(int64_t divisor)
-      : reciprocal(divisor > 1 ? static_cast<uint32_t>(ceil_div(int64_t{1} << 32, divisor)) : 0) {}
-
-  __device__ __forceinline__ uint32_t divide(uint32_t dividend) const {
-    return reciprocal == 0 ? dividend : __umulhi(dividend, reciprocal);
-  }
-};
-
-template <class Bits>
-struct MergeJob {
-  MergeProblem problem;
-  MergePlan plan;
-  KeyOrder<Bits> order;
-  Divisor by_staged, by_runs;  // by those of a row, for blocks of whole rows
-
-  __device__ __forceinline__ static Bits key_at(const char* address) {
-    return __ldg(reinterpret_cast<const Bits*>(address));
-  }
-};
-
-// Each of `rows` rows stages a_count keys of `a`, then b_count of `b`. Its results are those from
-// number `skipped` on in the merge of the two. Without kWholeRows there is just one row.
+// A row's results are those from number `skipped` on in the merge of its staged keys.
 template <bool kWholeRows>
-struct Tile {
-  int64_t first_row;
-  uint32_t rows = 1;
-  int64_t a_begin = 0, b_begin = 0;
-  uint32_t a_count, b_count;
+struct MergeTile : Staged<kWholeRows> {
   uint32_t skipped = 0;
-  uint32_t results;   // in each row
-  int64_t first_out;  // in the flattened outputs, where all the tile's results lie together
-
-  __device__ __forceinline__ uint32_t staged() const { return a_count + b_count; }
-
-  __device__ __forceinline__ uint32_t row_of(uint32_t item, Divisor per_row) const {
-    return kWholeRows ? per_row.divide(item) : 0;
-  }
+  uint32_t results;  // in each row
 };
 
-// Finds the element, in keys or values, that stands behind each staged key of a tile.
-template <bool kWholeRows>
-class Origins {
- public:
-  __device__ __forceinline__ Origins(const Tile<kWholeRows>& tile, const RowInput& a,
-                                     const RowInput& b, Divisor by_staged)
-      : tile_(tile),
-        by_staged_(by_staged),
-        a_{a.at(tile.first_row, tile.a_begin), a.row_stride, a.stride},
-        b_{b.at(tile.first_row, tile.b_begin - tile.a_count), b.row_stride, b.stride} {
-    // Or the compiler works the two origins out anew for every element.
-    asm("" : "+l"(a_.data), "+l"(b_.data));
-  }
-
-  __device__ __forceinline__ const char* operator[](uint32_t staged) const {
-    const uint32_t row = tile_.row_of(staged, by_staged_);
-    const uint32_t i = staged - row * tile_.staged();
-    const bool in_a = i < tile_.a_count;
-    return RowInput{in_a ? a_.data : b_.data, in_a ? a_.row_stride : b_.row_stride,
-                    in_a ? a_.stride : b_.stride}
-        .at(row, i);
-  }
-
- private:
-  const Tile<kWholeRows>& tile_;
-  Divisor by_staged_;
-  RowInput a_, b_;
-};
-
+// The tile of a row's results from `start` to `end`, whose merge paths are within `first` and
+// `last`. It stages whatever may lie between them. The clamps only act on unsorted input.
 template <class Bits>
-__device__ __forceinline__ Tile<true> tile_of_rows(const MergeJob<Bits>& job) {
-  Tile<true> tile;
-  const MergeProblem& problem = job.problem;
-  tile.first_row = int64_t{blockIdx.x} * job.plan.rows_per_block;
-  tile.rows = lesser<int64_t>(job.plan.rows_per_block, problem.rows - tile.first_row);
-  tile.a_count = lesser(problem.a_length, problem.out_length);
-  tile.b_count = lesser(problem.b_length, problem.out_length);
-  tile.results = problem.out_length;
-  tile.first_out = tile.first_row * problem.out_length;
+__device__ __forceinline__ MergeTile<false> tile_between(const RowPair<Bits>& pair, int64_t start,
+                                                         int64_t end, Bounds first, Bounds last) {
+  MergeTile<false> tile;
+  tile.first_row = pair.row;
+  tile.results = end - start;
+  tile.a_begin = first.low;
+  tile.b_begin = start - first.high;
+  tile.skipped = first.high - first.low;
+  const int64_t a_left = pair.a_length - tile.a_begin;
+  const int64_t b_left = pair.b_length - tile.b_begin;
+  const int64_t staged =
+      lesser(tile.skipped + tile.results + last.high - last.low, a_left + b_left);
+  const CutRange<int64_t> possible(staged, a_left, b_left);
+  tile.a_count = clamped(last.high - tile.a_begin, possible.low, possible.high);
+  tile.b_count = staged - tile.a_count;
   return tile;
+}
+
+// Two warps search for the tile's ends. Holds a barrier.
+template <class Bits>
+__device__ __forceinline__ void search_ends(const RowPair<Bits>& pair, int64_t start, int64_t end,
+                                            int slack, Bounds& first, Bounds& last) {
+  __shared__ Bounds found[2];
+  if (warp_id() < 2) {
+    const Bounds cut = pair.merge_path(Team{5}, warp_id() == 0 ? start : end, slack);
+    if (lane_id() == 0) found[warp_id()] = cut;
+  }
+  __syncthreads();
+  first = found[0];
+  last = found[1];
+}
+
+// Notes the sources of run number `run`, which is `items` results long, in one of the tile's rows.
+// It reads the rank after a side's last, but does not use it.
+template <class Bits, bool kWholeRows>
+__device__ __forceinline__ void merge_run(const MergeTile<kWholeRows>& tile, uint32_t row,
+                                          uint32_t run, uint32_t items, const Bits* ranks,
+                                          uint16_t* sources) {
+  if (run * items >= tile.results) return;
+  const uint32_t count = lesser(items, tile.results - run * items);
+  const uint32_t first = tile.skipped + run * items;
+  const uint32_t begin = row * tile.per_row();
+  const uint32_t a_end = begin + tile.a_count, b_end = a_end + tile.b_count;
+  sources += row * tile.results + run * items;
+
+  const uint32_t cut = merge_path(first, tile.a_count, tile.b_count, [&](uint32_t i, uint32_t j) {
+    return ranks[begin + i] >= ranks[a_end + j];
+  });
+  uint32_t i = begin + cut, j = a_end + first - cut;
+  Rank<Bits> a = ranks[i], b = ranks[j];
+#pragma unroll 2
+  for (uint32_t result = 0; result < count; ++result) {
+    const bool takes_a = j >= b_end || (i < a_end && a >= b);
+    const uint32_t source = takes_a ? i : j;
+    const Rank<Bits> next = ranks[source + 1];
+    sources[result] = static_cast<uint16_t>(source);
+    if (takes_a) {
+      a = next, ++i;
+    } else {
+      b = next, ++j;
+    }
+  }
 }
 
 }  // namespace selectops::cuda

@@ -2,23 +2,17 @@
 #include "ops/topk.h"
 
 #include <optional>
-#include <stdexcept>
 
-#include "cuda/device.h"
 #include "cuda/topk/topk.h"
 #include "ops/cuda/context.h"
 
 namespace selectops::ops {
 namespace {
 
-class CudaTopk {
+class CudaTopk : public CudaBackend {
  public:
   using Algorithm = TopkAlgorithm;
   static constexpr auto& kAlgorithmNames = kTopkAlgorithmNames;
-
-  static Allocator allocator(const char* op, const Device& device) {
-    return cuda_allocator(op, device.index);
-  }
 
   CudaTopk(const char* op, const Device& device, const TopkProblem& problem,
            std::optional<Algorithm> forced)
@@ -27,14 +21,8 @@ class CudaTopk {
         scope_(op, device_),
         plan_(checked_cuda_plan(op, problem, cuda::device_limits(device_), forced)) {}
 
-  void run(const TopkProblem& problem, const Allocator& allocator) const {
-    const Scratch scratch(allocator, plan_.scratch_bytes);
-    void* stream = current_stream(device_);
-    try {
-      cuda::topk(problem, plan_, scratch.data(), device_, stream);
-    } catch (const std::runtime_error& error) {
-      fail(op_, error.what());
-    }
+  void run(const TopkProblem& problem, const Allocator& /*allocator*/) const {
+    enqueue(op_, device_, cuda::topk, problem, plan_);
   }
 
  private:

@@ -1,0 +1,184 @@
+// Stable compaction and partition: a block takes a tile of a row, or several short rows.
+//
+// It classifies its elements, lists each part's in shared memory, and gathers them from that list,
+// so records are read only if they are kept. A tile pads the row from the end, by as much as it
+// dropped, which needs no total.
+
+#include "cuda/compact/compact.h"
+
+#include "cuda/compact/counts.cuh"
+#include "cuda/tiles/bytes.cuh"
+#include "cuda/tiles/look_back.cuh"
+
+namespace selectops::cuda {
+namespace {
+
+using Method = CompactPlan::Method;
+
+constexpr uint32_t kSlots = kTileThreads * tuning::kMostRounds;
+
+template <class Bits>
+constexpr int kResidentBlocks = sizeof(Bits) < 8 && !kIsMasked<Bits> ? 6 : 4;
+
+// The rows' results lie together with their padding between them, so that is always written.
+template <class Bits>
+__global__ void __launch_bounds__(kTileThreads, 4)
+    compact_rows(const __grid_constant__ CompactJob<Bits> job, Divisor by_length) {
+  __shared__ alignas(16) uint16_t sources[kSlots];
+  const CompactProblem& problem = job.problem;
+  const Team team{job.plan.log_lanes};
+  const uint32_t length = problem.length, teams = kTileThreads >> team.log_lanes;
+  const int64_t first_row = int64_t{blockIdx.x} * teams, row = first_row + team.number();
+  const uint32_t slots = lesser<int64_t>(teams, problem.rows - first_row) * length;
+
+  clear_sources(sources, round_up(slots, 8u));
+  const uint32_t count = row < problem.rows ? problem.lengths.of(row, length) : 0;
+  const Flags flags = classify(job, {row, 0, count}, team, job.plan.rounds);
+  __syncthreads();
+  uint16_t* list = sources + team.number() * length;
+#pragma unroll 1
+  for (int part = 0; part < problem.parts; ++part) {
+    uint16_t* const end =
+        list_flagged(flags.of_part(part, problem.parts), team, job.plan.rounds, 0, list);
+    if (part < problem.counts_per_row() && row < problem.rows && team.lane() == 0 &&
+        blockIdx.y == 0) {
+      problem.counts[row * problem.counts_per_row() + part] = end - list;
+    }
+    list = end;
+  }
+  __syncthreads();
+  write_elements<true>(
+      job, first_row * length, slots,
+      [&](uint32_t i) { return sources[i] == kNoSource ? -1 : int{sources[i]}; },
+      [&](uint32_t i) {
+        if (sources[i] == kNoSource) return static_cast<const char*>(nullptr);
+        return problem.input.at(first_row + by_length.divide(i), sources[i]);
+      });
+}
+
+// Of the first two parts, from counts packed as by Flags::counts; the rest of `all` are the last's.
+__device__ __forceinline__ uint32_t count_of(int part, int parts, int packed, uint32_t all) {
+  const uint32_t first = packed & 0xFFFF, second = packed >> 16;
+  return part == 0 ? first : part == parts - 1 ? all - first - second : second;
+}
+
+// The layers of the grid share the bytes.
+__device__ __forceinline__ void pad_dropped(const CompactProblem& problem, const Span& tile,
+                                            uint32_t size, int64_t kept_before, uint32_t kept) {
+  const int64_t dropped = size - kept;
+  const int64_t first = (tile.row + 1) * problem.length - (tile.begin - kept_before) - dropped;
+  const uint32_t share = ceil_div(size - kept, gridDim.y);
+  const int64_t skipped = lesser<int64_t>(blockIdx.y * share, dropped);
+  fill_bytes(problem.values + (first + skipped) * problem.record_bytes,
+             lesser<int64_t>(share, dropped - skipped) * problem.record_bytes, 0);
+  if (problem.index_width != 0) {
+    fill_bytes(static_cast<char*>(problem.indices) + first * problem.index_width,
+               dropped * problem.index_width, 0xFF);
+  }
+}
+
+template <class Bits>
+__global__ void __launch_bounds__(kTileThreads, kResidentBlocks<Bits>)
+    compact_tiles(const __grid_constant__ CompactJob<Bits> job, TileCounts counts,
+                  uint64_t* words) {
+  __shared__ uint16_t sources[kSlots];
+  __shared__ int warp_counts[kTileWarps];
+  __shared__ PartPlace places[2];
+  const CompactProblem& problem = job.problem;
+  const CompactPlan& plan = job.plan;
+  const int parts = problem.parts;
+  const bool looks_back = !kIsMasked<Bits> && plan.method == Method::LookBack;
+
+  if (looks_back) await_predecessor();
+  const LookBack look_back(looks_back ? words : nullptr);
+  const uint32_t number = look_back.take_tile(), tiles = plan.tiles_per_row;
+  const uint32_t row = problem.rows == 1 ? 0 : number / tiles, index = number - row * tiles;
+  const Span tile = tile_span(plan, row, index, problem.lengths.of(row, problem.length));
+  const uint32_t origin = warp_id() * kWarp * plan.rounds;
+  const Flags flags =
+      classify(job, part_of(tile, origin, kWarp * plan.rounds), Team{5}, plan.rounds);
+  const int own = warp_sum(flags.counts());
+  if (lane_id() == 0) warp_counts[warp_id()] = own;
+  __syncthreads();
+
+  const int in_tile = block_total(warp_counts);
+  const int earlier = warp_sum(lane_id() < warp_id() ? warp_counts[lane_id()] : 0);
+  look_back.publish(number, index, in_tile);
+  uint16_t* list = sources;
+#pragma unroll 1
+  for (int part = 0; part < parts; ++part) {
+    list_flagged(flags.of_part(part, parts), Team{5}, plan.rounds, origin,
+                 list + count_of(part, parts, earlier, origin));
+    list += count_of(part, parts, in_tile, tile.count);
+  }
+
+  if (!looks_back) await_predecessor();
+  if (warp_id() < 2) {
+    PartPlace place{0, count_of(warp_id(), 3, in_tile, 0)};
+    if (plan.method == Method::Counted && warp_id() < problem.counts_per_row()) {
+      place = find_place(plan, counts, row, index, warp_id());
+    }
+    if (looks_back && warp_id() == 0) {
+      place.before = look_back.sum_before(number, index, in_tile);
+      place.total += place.before;  // so far, which in the last tile is all
+    }
+    if (lane_id() == 0) places[warp_id()] = place;
+  }
+  __syncthreads();
+
+  if (index == tiles - 1 && threadIdx.x < problem.counts_per_row() && blockIdx.y == 0) {
+    problem.counts[int64_t{row} * problem.counts_per_row() + threadIdx.x] =
+        places[threadIdx.x].total;
+  }
+  const char* const elements = problem.input.at(row, tile.begin);
+  list = sources;
+#pragma unroll 1
+  for (int part = 0; part < parts; ++part) {
+    const PartPlace first = places[0], second = places[1];
+    const int64_t slot =
+        part == 0           ? first.before
+        : part == parts - 1 ? first.total + second.total + tile.begin - first.before - second.before
+                            : first.total + second.before;
+    const uint32_t count = count_of(part, parts, in_tile, tile.count);
+    write_elements<false>(
+        job, row * problem.length + slot, count, [&](uint32_t i) { return tile.begin + list[i]; },
+        [&](uint32_t i) { return elements + list[i] * problem.input.stride; });
+    list += count;
+  }
+  if (parts == 1 && problem.pad) {
+    pad_dropped(problem, tile, tile_span(plan, row, index, problem.length).count, places[0].before,
+                in_tile);
+  }
+}
+
+template <class Bits>
+void launch_compact(const CompactProblem& problem, const CompactPlan& plan, void* scratch,
+                    Launcher& launch) {
+  const CompactJob<Bits> job(problem, plan);
+  const Grid grid{plan.blocks, kTileThreads, 0, plan.slices};
+  if (plan.method == Method::Rows)
+    return launch(compact_rows<Bits>, grid, job, Divisor(problem.length));
+
+  const int64_t chunks = problem.rows * plan.chunks_per_row;
+  const TileCounts counts(scratch, chunks);
+  auto* const words = static_cast<uint64_t*>(scratch);
+  if (plan.method == Method::Counted) {
+    launch(count_parts<Bits>, {chunks, plan.counting_warps * kWarp}, job, counts);
+  }
+  if (plan.method == Method::LookBack) launch_clear_look_back(words, plan.blocks + 1, launch);
+  launch(compact_tiles<Bits>, grid, job, counts, words);
+}
+
+}  // namespace
+
+void compact(const CompactProblem& problem, const CompactPlan& plan, void* scratch, int device,
+             void* stream) {
+  Launcher launch(device, static_cast<cudaStream_t>(stream));
+  if (problem.selector == Selector::Mask)
+    return launch_compact<Masked>(problem, plan, scratch, launch);
+  dispatch_width(problem.dtype, [&](auto bits) {
+    launch_compact<decltype(bits)>(problem, plan, scratch, launch);
+  });
+}
+
+}  // namespace selectops::cuda
