@@ -6,7 +6,9 @@
 namespace selectops::cpu {
 namespace {
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flags and slots are packed in words");
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Flags and slots are packed in little-endian words"
+#endif
 
 constexpr uint64_t kEachByte = 0x0101010101010101;
 constexpr uint64_t kEachSlot = 0x0001000100010001;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/balanced_path.h"
 #include "core/key_order.h"
 #include "core/rows.h"
 #include "cpu/vectorized.h"
@@ -28,7 +29,9 @@ class Ranker {
 
   const KeyOrder<Bits>& order() const { return order_; }
 
-  Rank<Bits> operator()(Bits bits) const { return is_integer_ ? bits ^ flip_ : order_.rank(bits); }
+  [[gnu::always_inline]] Rank<Bits> operator()(Bits bits) const {
+    return is_integer_ ? bits ^ flip_ : order_.rank(bits);
+  }
 
   // Calls `function` with a ranker that has no test in it, and that no store can alias.
   template <class Function>
@@ -46,27 +49,6 @@ class Ranker {
   bool is_integer_;
 };
 
-// The first place in [begin, end) where `holds` is false, if it is true before and false after.
-// Whatever it says, the result is in [begin, end].
-template <class Predicate>
-int64_t bisect(int64_t begin, int64_t end, const Predicate& holds) {
-  int64_t count = end - begin;
-  while (count > 0) {
-    const int64_t half = count / 2;
-    begin += (count - half) & -int64_t{holds(begin + half)};
-    count = half;
-  }
-  return begin;
-}
-
-// The same, in time that is logarithmic in the distance from `begin`.
-template <class Predicate>
-int64_t gallop(int64_t begin, int64_t end, const Predicate& holds) {
-  int64_t leap = 1;
-  for (; leap <= end - begin && holds(begin + leap - 1); leap *= 4) begin += leap;
-  return bisect(begin, lesser(begin + leap - 1, end), holds);
-}
-
 template <class Bits>
 class RankedRow {
  public:
@@ -75,7 +57,9 @@ class RankedRow {
   RankedRow(const RowInput& input, int64_t row, const Ranker<Bits>& ranker)
       : keys_(input.at(row, 0)), stride_(input.stride), ranker_(ranker) {}
 
-  Word operator[](int64_t i) const { return ranker_(load_key<Bits>(keys_ + i * stride_)); }
+  [[gnu::always_inline]] Word operator[](int64_t i) const {
+    return ranker_(load_key<Bits>(keys_ + i * stride_));
+  }
 
   // Calls visit(i, the rank at begin + i) for each i below `count`, in a loop that can vectorise.
   template <class Count, class Visit>
@@ -93,12 +77,12 @@ class RankedRow {
 
   // In a sorted row, where the keys from `begin` on that go before `rank` end.
   int64_t skip_before(Word rank, int64_t begin, int64_t end) const {
-    return gallop(begin, end, [&](int64_t i) { return (*this)[i] > rank; });
+    return begin + gallop(end - begin, [&](int64_t i) { return (*this)[begin + i] > rank; });
   }
 
   // The same for the keys that go before `rank` or equal it.
   int64_t skip_through(Word rank, int64_t begin, int64_t end) const {
-    return gallop(begin, end, [&](int64_t i) { return (*this)[i] >= rank; });
+    return begin + gallop(end - begin, [&](int64_t i) { return (*this)[begin + i] >= rank; });
   }
 
   // Whether the key at `i` is the first of its run.

@@ -14,6 +14,9 @@ inline constexpr int kBlock = 2048;
 inline constexpr int64_t kBytesPerThread = 512 * 1024;
 inline constexpr int64_t kOrderingBytes = 16;
 
+// The least size that is sure to contain a whole huge page.
+inline constexpr int64_t kHugePagesFromBytes = int64_t{4} << 20;
+
 // A step of a merge waits for the one before, so this many stretches advance in turn.
 inline constexpr int kChains = 4;
 

@@ -132,14 +132,17 @@ void* Tensor::mutable_data() const {
 
 Tensor Allocator::allocate(const Shape& shape, int32_t code, int64_t width) const {
   const Shape strides = shape.contiguous_strides();
+  const int64_t elements = shape.dims() == 0 ? 1 : shape[0] * strides[0];
   AtenTensorHandle handle = nullptr;
   if (aoti_torch_empty_strided(shape.dims(), shape.data(), strides.data(), code, device_type_,
                                device_index_, &handle) != AOTI_TORCH_SUCCESS) {
-    const int64_t elements = shape.dims() == 0 ? 1 : shape[0] * strides[0];
     const int64_t most = std::numeric_limits<int64_t>::max() / width;
     fail(op_, diagnose_(std::min(elements, most) * width, device_index_));
   }
-  return Tensor(handle);
+  Tensor tensor(handle);
+  const bool is_empty = std::count(shape.data(), shape.data() + shape.dims(), 0) > 0;
+  if (prepare_ != nullptr && !is_empty) prepare_(tensor, elements * width);
+  return tensor;
 }
 
 Tensor Allocator::empty(const Shape& shape, DType dtype) const {

@@ -45,8 +45,16 @@ class Allocator final : public Copier {
   // Words a failure to allocate `bytes`. Each device has its own way to learn the cause.
   using Diagnosis = std::string (*)(int64_t bytes, int device_index);
 
-  Allocator(const char* op, int32_t device_type, int32_t device_index, Diagnosis diagnose)
-      : op_(op), device_type_(device_type), device_index_(device_index), diagnose_(diagnose) {}
+  // Sees each new tensor before anything is written to it.
+  using Preparation = void (*)(const Tensor& tensor, int64_t bytes);
+
+  Allocator(const char* op, int32_t device_type, int32_t device_index, Diagnosis diagnose,
+            Preparation prepare = nullptr)
+      : op_(op),
+        device_type_(device_type),
+        device_index_(device_index),
+        diagnose_(diagnose),
+        prepare_(prepare) {}
 
   Tensor empty(const Shape& shape, DType dtype) const;
   Tensor empty(const Shape& shape, const ElementType& type) const;
@@ -62,6 +70,7 @@ class Allocator final : public Copier {
   int32_t device_type_;
   int32_t device_index_;
   Diagnosis diagnose_;
+  Preparation prepare_;
   std::vector<Tensor> copies_;
 };
 

@@ -21,13 +21,16 @@ struct SortItem {
   Place place;
 };
 
+template <class Word>
+constexpr int kLongestCountedSort = tuning::kCountedSortBytes / sizeof(Word);
+
 // An item's place in the order is the number of those that go before it.
 template <class Word, class Place>
 SELECTOPS_VECTORIZED void sort_by_counting(const SortItem<Word, Place>* items, int count,
                                            SortItem<Word, Place>* sorted) {
   constexpr int kGroup = 8;
-  static_assert(tuning::kLongestCountedSort % kGroup == 0);
-  Word ranks[tuning::kLongestCountedSort];
+  static_assert(kLongestCountedSort<Word> % kGroup == 0);
+  Word ranks[kLongestCountedSort<Word>];
   for (int i = 0; i < count; ++i) ranks[i] = items[i].rank;
   for (int i = count; i % kGroup != 0; ++i) ranks[i] = 0;
   for (int first = 0; first < count; first += kGroup) {
@@ -59,7 +62,7 @@ void sort_by_insertion(const Item* items, int64_t count, Item* sorted) {
 template <class Word, class Place>
 void radix_sort(SortItem<Word, Place>* items, SortItem<Word, Place>* spare, int64_t count,
                 SortItem<Word, Place>* sorted) {
-  if (count <= tuning::kLongestCountedSort) {
+  if (count <= kLongestCountedSort<Word>) {
     sort_by_counting(items, static_cast<int>(count), spare);
     if (sorted == items) std::copy_n(spare, count, items);
     return;

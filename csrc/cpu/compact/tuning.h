@@ -11,8 +11,9 @@ namespace selectops::cpu::tuning {
 inline constexpr int64_t kSelectingBytes = 2;
 inline constexpr int64_t kSortingBytes = 64;
 
-// Up to this many keys are sorted by comparing each with all the others, which vectorises.
-inline constexpr int kLongestCountedSort = 64;
+// Up to this many bytes of ranks are sorted by comparing each with all the others, which
+// vectorises.
+inline constexpr int kCountedSortBytes = 256;
 
 // After a radix pass, buckets of up to this many keys are left to an insertion sort.
 inline constexpr int kLargestInsertedBucket = 16;

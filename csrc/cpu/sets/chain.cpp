@@ -23,22 +23,21 @@ SELECTOPS_VECTORIZED void read_trail(const Trail& __restrict trail, int steps, i
   }
 }
 
-int sift(Takings& takings, int steps, const uint8_t* heads) {
-  if (heads == nullptr && count_flagged(takings.kept, steps) == steps) return steps;
+void drop_copies(Takings& takings, int steps, const uint8_t* heads) {
+#pragma GCC unroll 4
+  for (int step = 0; step < steps; ++step) takings.kept[step] &= heads[takings.slots[step]];
+}
+
+Picks sift(Takings& takings, int steps, bool wants_b_slots) {
   Slot listed[tuning::kChainKeys + kFlagGroup];
   const int count = list_flagged(takings.kept, steps, listed);
-  const auto move_to_front = [&](auto is_head) {
-    int64_t front = 0;
-    for (int i = 0; i < count; ++i) {
-      const Slot slot = takings.slots[listed[i]];
-      takings.b_slots[front] = takings.b_slots[listed[i]];
-      takings.slots[front] = slot;
-      front += is_head(slot);
-    }
-    return static_cast<int>(front);
+  const auto move_to_front = [&](Slot* slots) {
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) slots[i] = slots[listed[i]];
+    return slots;
   };
-  if (heads == nullptr) return move_to_front([](Slot /*slot*/) { return 1; });
-  return move_to_front([heads](Slot slot) { return heads[slot]; });
+  return {move_to_front(takings.slots), wants_b_slots ? move_to_front(takings.b_slots) : nullptr,
+          count};
 }
 
 }  // namespace selectops::cpu

@@ -47,13 +47,14 @@ struct Takings {
   uint8_t kept[tuning::kChainKeys + kFlagGroup];
 };
 
-// The walk started from the places a[0] and b[0].
 void read_trail(const Trail& trail, int steps, int a_count, SetOperation operation,
                 Takings& takings);
 
-// Moves the takings that are kept to the front, and returns their number. `heads`, unless null,
-// has a flag for each slot, and drops those that lack it.
-int sift(Takings& takings, int steps, const uint8_t* heads);
+// Keeps only the steps whose slot is flagged in `heads`.
+void drop_copies(Takings& takings, int steps, const uint8_t* heads);
+
+// Moves the takings that are kept to the front, where the result points.
+Picks sift(Takings& takings, int steps, bool wants_b_slots);
 
 template <class Bits, int Count>
 class Chains {
@@ -98,17 +99,21 @@ class Chains {
 
   void write(int chain, const SetProblem& problem, SetWriter& writer) const {
     const Block& block = blocks_[chain];
+    const int steps = steps_[chain];
     Takings takings;
-    read_trail(trails_[chain], steps_[chain], block.a_count, problem.operation, takings);
-    uint8_t heads[tuning::kChainKeys];
-    bool has_copies = false;
+    read_trail(trails_[chain], steps, block.a_count, problem.operation, takings);
     if (problem.unique) {
+      uint8_t heads[tuning::kChainKeys];
       flag_heads(a_, block.a_begin, block.a_count, ranks_ + a_place(chain), heads);
       flag_heads(b_, block.b_begin, block.b_count, ranks_ + b_place(chain), heads + block.a_count);
-      has_copies = count_flagged(heads, block.count()) < block.count();
+      if (count_flagged(heads, block.count()) < block.count()) drop_copies(takings, steps, heads);
     }
-    const int count = sift(takings, steps_[chain], has_copies ? heads : nullptr);
-    writer.append(block, {takings.slots, takings.b_slots, count});
+    const int kept = count_flagged(takings.kept, steps);
+    if (kept == steps || kept == 0 || !writer.writes()) {
+      writer.append(block, {takings.slots, takings.b_slots, kept});
+    } else {
+      writer.append(block, sift(takings, steps, problem.index_width != 0));
+    }
   }
 
  private:

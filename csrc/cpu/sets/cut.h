@@ -4,46 +4,32 @@
 // r-th copy of a key in `a` with the r-th in `b`, and needs no state but the two places.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
-#include "core/merge_path.h"
+#include "core/balanced_path.h"
 #include "cpu/ranked_row.h"
 
 namespace selectops::cpu {
 
 // The keys of each side that the walk has taken.
-struct Cut {
-  int64_t a = 0;
-  int64_t b = 0;
+using RowCut = Cut<int64_t>;
 
-  int64_t total() const { return a + b; }
-};
+inline int64_t keys_between(RowCut from, RowCut to) {
+  return (to.a - from.a) + (to.b - from.b);
+}
 
-// Balanced path: where the walk from `from` stands after `count` keys, or one fewer if that would
-// split a pair. Even for unsorted rows, it is between `from` and `to` and has taken that many.
+// Where the walk from `from` stands after `count` keys, or one more if that would split a pair.
+// Even for unsorted rows, it is between `from` and `to` and has taken that many.
 template <class Bits>
-Cut advance(const RankedRow<Bits>& a, const RankedRow<Bits>& b, Cut from, Cut to, int64_t count) {
-  if (count >= to.total() - from.total()) return to;
-  const auto a_first = [&](int64_t i, int64_t j) { return a[from.a + i] >= b[from.b + j]; };
-  const int64_t from_a = merge_path(count, to.a - from.a, to.b - from.b, a_first);
-  const Cut cut{from.a + from_a, from.b + count - from_a};
-  if (from_a == 0 || cut.b == to.b || a[cut.a - 1] != b[cut.b]) return cut;
-
-  // A merge takes all the copies in `a` first, whereas the walk takes them from both sides alike.
-  const Rank<Bits> key = b[cut.b];
-  const auto copies_before = [key](const RankedRow<Bits>& row, int64_t end, int64_t most) {
-    return gallop(0, most, [&](int64_t back) { return row[end - 1 - back] == key; });
-  };
-  const Cut run{cut.a - copies_before(a, cut.a, from_a),
-                cut.b - copies_before(b, cut.b, count - from_a)};
-  const int64_t taken = cut.total() - run.total();
-  const int64_t in_a = a.skip_through(key, cut.a, to.a) - run.a;
-  const int64_t in_b = b.skip_through(key, cut.b, to.b) - run.b;
-  const int64_t pairs = std::min({taken / 2, in_a, in_b});
-  if (pairs == in_b) return {run.a + taken - pairs, run.b + pairs};
-  if (pairs == in_a) return {run.a + pairs, run.b + taken - pairs};
-  return {run.a + pairs, run.b + pairs};
+RowCut advance(const RankedRow<Bits>& a, const RankedRow<Bits>& b, RowCut from, RowCut to,
+               int64_t count) {
+  if (count >= keys_between(from, to)) return to;
+  Rank<Bits> next = 0;
+  bool is_inside_run = false;
+  const RowCut taken = balanced_path(
+      count, to.a - from.a, to.b - from.b, [&](int64_t i) { return a[from.a + i]; },
+      [&](int64_t j) { return b[from.b + j]; }, next, is_inside_run);
+  return {from.a + taken.a, from.b + taken.b};
 }
 
 }  // namespace selectops::cpu

@@ -41,12 +41,12 @@ class SetRunner {
 
  private:
   struct Stretch {
-    Cut from, to;
+    RowCut from{}, to{};
     int64_t results = 0;
     int64_t position = 0;  // of its first result
   };
 
-  Cut row_end(int64_t row) const {
+  RowCut row_end(int64_t row) const {
     return {problem_.a_lengths.of(row, problem_.a_length),
             problem_.b_lengths.of(row, problem_.b_length)};
   }
@@ -55,12 +55,12 @@ class SetRunner {
   void cut_row(int64_t row, Stretch* stretches, int64_t count) const {
     const RankedRow<Bits> a(problem_.a, row, ranker_);
     const RankedRow<Bits> b(problem_.b, row, ranker_);
-    const Cut end = row_end(row);
-    Cut at;
+    const RowCut end = row_end(row);
+    RowCut at{};
     for (int64_t i = 0; i < count; ++i) {
-      const int64_t keys = part_begin(end.total(), 2 * count - 1, 2 * i + 1) - at.total();
+      const int64_t goal = part_begin(end.a + end.b, 2 * count - 1, 2 * i + 1);
       stretches[i].from = at;
-      stretches[i].to = at = advance(a, b, at, end, keys);
+      stretches[i].to = at = advance(a, b, at, end, greater<int64_t>(goal - at.a - at.b, 0));
     }
   }
 

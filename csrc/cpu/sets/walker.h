@@ -27,9 +27,9 @@ class Walker {
         b_(problem.b, writer.row(), ranker),
         writer_(writer) {}
 
-  void walk(Cut at, Cut to) {
+  void walk(RowCut at, RowCut to) {
     while (at.a < to.a && at.b < to.b) {
-      if (to.total() - at.total() < tuning::kShortestChainedWalk) {
+      if (keys_between(at, to) < tuning::kShortestChainedWalk) {
         walk_densely<1>(at, to);
         return;
       }
@@ -40,12 +40,11 @@ class Walker {
   }
 
  private:
-  Cut gallop_in_credit(Cut at, Cut to) {
+  RowCut gallop_in_credit(RowCut at, RowCut to) {
     int64_t credit = tuning::kFirstCredit;
     while (credit > 0 && at.a < to.a && at.b < to.b) {
-      const Cut next = take_run(at, to);
-      credit =
-          std::min(credit + next.total() - at.total() - tuning::kGallopCost, tuning::kMostCredit);
+      const RowCut next = take_run(at, to);
+      credit = std::min(credit + keys_between(at, next) - tuning::kGallopCost, tuning::kMostCredit);
       at = next;
     }
     return at;
@@ -53,13 +52,13 @@ class Walker {
 
   // Takes up to `Count` blocks of equal size, and returns where they end.
   template <int Count>
-  Cut walk_densely(Cut from, Cut to) {
+  RowCut walk_densely(RowCut from, RowCut to) {
     Chains<Bits, Count> chains(a_, b_);
-    Cut at = from;
+    RowCut at = from;
     bool is_loaded = true;
     for (int chain = 0; chain < Count; ++chain) {
-      const int64_t share = ceil_div<int64_t>(to.total() - at.total(), Count - chain);
-      const Cut next = advance(a_, b_, at, to, std::clamp<int64_t>(share, 2, tuning::kChainKeys));
+      const int64_t share = ceil_div<int64_t>(keys_between(at, to), Count - chain);
+      const RowCut next = advance(a_, b_, at, to, std::min<int64_t>(share, tuning::kChainKeys - 1));
       is_loaded = is_loaded &&
                   chains.load(chain, {writer_.row(), at.a, at.b, static_cast<int>(next.a - at.a),
                                       static_cast<int>(next.b - at.b)});
@@ -76,16 +75,16 @@ class Walker {
   }
 
   // Needs a key on each side, and takes at least one.
-  Cut take_run(Cut at, Cut to) {
+  RowCut take_run(RowCut at, RowCut to) {
     const Rank<Bits> of_a = a_[at.a];
     const Rank<Bits> of_b = b_[at.b];
     if (of_a != of_b) {
-      const Cut next = of_a > of_b ? Cut{a_.skip_before(of_b, at.a + 1, to.a), at.b}
-                                   : Cut{at.a, b_.skip_before(of_a, at.b + 1, to.b)};
+      const RowCut next = of_a > of_b ? RowCut{a_.skip_before(of_b, at.a + 1, to.a), at.b}
+                                      : RowCut{at.a, b_.skip_before(of_a, at.b + 1, to.b)};
       take_rest(at, next);
       return next;
     }
-    const Cut end{a_.skip_through(of_a, at.a + 1, to.a), b_.skip_through(of_b, at.b + 1, to.b)};
+    const RowCut end{a_.skip_through(of_a, at.a + 1, to.a), b_.skip_through(of_b, at.b + 1, to.b)};
     const int64_t pairs = std::min(end.a - at.a, end.b - at.b);
     if (problem_.operation.keeps_pairs) {
       writer_.append_run(Step::Pair, at, problem_.unique ? int64_t{a_.is_head(at.a)} : pairs);
@@ -95,9 +94,9 @@ class Walker {
   }
 
   // Takes keys that have no partners. Only one side may have any.
-  void take_rest(Cut at, Cut to) {
+  void take_rest(RowCut at, RowCut to) {
     const Step step = at.a < to.a ? Step::OnlyA : Step::OnlyB;
-    const int64_t count = to.total() - at.total();
+    const int64_t count = keys_between(at, to);
     if (count == 0 || !keeps(problem_.operation, step)) return;
     if (!problem_.unique) {
       writer_.append_run(step, at, count);

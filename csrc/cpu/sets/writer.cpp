@@ -31,9 +31,9 @@ int64_t SetWriter::claim(int64_t count) {
   return first;
 }
 
-void SetWriter::append_run(Step step, Cut from, int64_t count) {
+void SetWriter::append_run(Step step, RowCut from, int64_t count) {
   const int64_t first = claim(count);
-  if (mode_ == Mode::Count || count == 0) return;
+  if (!writes() || count == 0) return;
   const bool has_a = step != Step::OnlyB;
   for_each_payload(keys_, problem_, [&](const Payload& records) {
     const int64_t bytes = records.record_bytes;
@@ -49,7 +49,7 @@ void SetWriter::append_run(Step step, Cut from, int64_t count) {
 
 void SetWriter::append(const Block& block, const Picks& picks) {
   const int64_t first = claim(picks.count);
-  if (mode_ == Mode::Count || picks.count == 0) return;
+  if (!writes() || picks.count == 0) return;
   const bool is_mixed = problem_.operation.keeps_only_b && block.b_count > 0;
   for_each_payload(keys_, problem_, [&](const Payload& records) {
     const int64_t bytes = records.record_bytes;

@@ -23,7 +23,7 @@ inline constexpr Slot kNoSlot = UINT16_MAX;
 // Results from one block.
 struct Picks {
   const Slot* slots;    // where each comes from
-  const Slot* b_slots;  // its place among the block's keys of `b`, or kNoSlot; null if none has one
+  const Slot* b_slots;  // its place among the block's keys of `b`, or kNoSlot; null for all kNoSlot
   int count;
 };
 
@@ -34,12 +34,13 @@ class SetWriter {
   SetWriter(const SetProblem& problem, int64_t row, int64_t position, Mode mode);
 
   int64_t row() const { return row_; }
+  bool writes() const { return mode_ == Mode::Write; }
 
   // In the row, of the next result.
   int64_t position() const { return position_; }
 
   // The results of `count` like steps from `from` on.
-  void append_run(Step step, Cut from, int64_t count);
+  void append_run(Step step, RowCut from, int64_t count);
 
   void append(const Block& block, const Picks& picks);
 

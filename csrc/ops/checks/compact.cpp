@@ -88,7 +88,8 @@ CompactCall check_compact(const CompactArguments& arguments) {
 void lay_out(CompactProblem& problem, const CompactArguments& arguments, Copier& copier) {
   const TensorView& self = arguments.self;
   const int64_t dim = arguments.dim();
-  problem.record_bytes = count_record_bytes(self, dim);
+  // With no records to allocate, nothing has kept their size from overflowing.
+  if (problem.length > 0) problem.record_bytes = count_record_bytes(self, dim);
   if (problem.record_bytes > 0) problem.input = describe_rows(self, dim, problem.length, copier);
   if (problem.selector == Selector::Mask) {
     problem.mask = describe_rows(arguments.mask, dim, problem.length, copier);

@@ -1,5 +1,5 @@
 // The checks of an op that takes two batches of sorted rows, `a` and `b`, and values for them.
-// torch_selectops/_pair_checks.py repeats them, word for word, for symbolic sizes.
+// torch_selectops/_fakes/pairs.py repeats them, word for word, for symbolic sizes.
 #pragma once
 
 #include <vector>

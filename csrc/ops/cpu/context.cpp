@@ -4,11 +4,19 @@
 #include <exception>
 #include <string>
 
+#include "cpu/pages.h"
+#include "cpu/tuning.h"
+
 namespace selectops::ops {
 namespace {
 
 std::string diagnose(int64_t bytes, int /*device_index*/) {
   return "not enough memory: could not allocate " + std::to_string(bytes) + " bytes on the CPU";
+}
+
+void prepare(const Tensor& tensor, int64_t bytes) {
+  if (bytes >= cpu::tuning::kHugePagesFromBytes)
+    cpu::ask_for_huge_pages(tensor.mutable_data(), bytes);
 }
 
 // torch would reduce an exception to an error code, so the first one is carried past it.
@@ -38,7 +46,7 @@ void parallel_for(int64_t count, int64_t grain, cpu::Threads::Body body, const v
 
 Allocator CpuBackend::allocator(const char* op, const Device& /*device*/) {
   static const int32_t device_type = aoti_torch_device_type_cpu();
-  return {op, device_type, -1, &diagnose};
+  return {op, device_type, -1, &diagnose, &prepare};
 }
 
 cpu::Threads torch_threads() {
