@@ -1,8 +1,9 @@
 """Whether time and extra memory grow faster than the job, from a usual size to ten times it.
 
 Every family is grown, in its rows' length and, where it has them, in their number. The cases and
-their checks are those of the other suites. Time may grow 12.5 times, which leaves a quarter for
-caches and noise. Extra memory, measured on a GPU only, may grow ten times, plus 1 MB.
+their checks are those of the other suites. Time may grow ten times, or as much as that of a plain
+copy of the input, which also leaves the caches; a quarter more is allowed for noise. Extra memory,
+measured on a GPU only, may grow ten times, plus 1 MB.
 Growing too fast does not change the exit status.
 """
 
@@ -12,15 +13,17 @@ from dataclasses import replace
 from functools import partial
 
 import torch
+from torch import Tensor
 
 from benchmarks import compact, compare, merge, select_k, sets
 from benchmarks.harness import data, flags, report, table
-from benchmarks.harness.case import OURS, Candidate, Case
+from benchmarks.harness.case import OURS, Candidate, Case, Role, Tensors
 from benchmarks.harness.flags import UsageError
 from benchmarks.harness.runner import Result
 from benchmarks.harness.timer import meter_name
 from benchmarks.harness.worker import run_protected
 
+COPY = "copy"
 FACTOR = 10
 TIME_ALLOWANCE = 1.25
 MEMORY_ALLOWANCE_BYTES = 1_000_000
@@ -55,7 +58,16 @@ def run(args: argparse.Namespace) -> int:
 
     meter, pairs = meter_name(device), zip(results, results[len(usual) :], strict=False)
     lines = [_line(small, large, meter) for small, large in pairs]
-    header = [f"{meter}, median us", "usual", "grown", "growth", "extra KB", "grown", ""]
+    header = [
+        f"{meter}, median us",
+        "usual",
+        "grown",
+        "growth",
+        "of a copy",
+        "extra KB",
+        "grown",
+        "",
+    ]
     report.print_table(header, lines, text_columns=1)
     verdicts = {line[0]: line[-1] for line in lines}
     print(f"\n{list(verdicts.values()).count('ok')} of {len(lines)} grow no faster than the job")
@@ -63,19 +75,20 @@ def run(args: argparse.Namespace) -> int:
 
 
 def verdict(small: Result, large: Result, meter: str) -> str:
-    if (growth := _time_growth(small, large, meter)) is None:
+    if (growth := _time_growth(small, large, OURS, meter)) is None:
         return "NOT MEASURED"
+    allowed = max(FACTOR, _time_growth(small, large, COPY, meter) or 0) * TIME_ALLOWANCE
     before, after = (result.rows[0].extra_bytes or 0 for result in (small, large))
     excesses = {
-        "TIME": growth > FACTOR * TIME_ALLOWANCE,
+        "TIME": growth > allowed,
         "MEMORY": after > FACTOR * before + MEMORY_ALLOWANCE_BYTES,
     }
     named = " AND ".join(name for name, exceeded in excesses.items() if exceeded)
     return f"TOO MUCH {named}" if named else "ok"
 
 
-def _time_growth(small: Result, large: Result, meter: str) -> float | None:
-    before, after = small.median_us(OURS, meter), large.median_us(OURS, meter)
+def _time_growth(small: Result, large: Result, name: str, meter: str) -> float | None:
+    before, after = small.median_us(name, meter), large.median_us(name, meter)
     return after / before if before and after else None
 
 
@@ -84,7 +97,7 @@ def _line(small: Result, large: Result, meter: str) -> list[str]:
     return [
         small.name,
         *(report.median_cell(row, meter) for row in rows),
-        report.format_ratio(_time_growth(small, large, meter)),
+        *(report.format_ratio(_time_growth(small, large, name, meter)) for name in (OURS, COPY)),
         *(report.format_kilobytes(row.extra_bytes) for row in rows),
         verdict(small, large, meter),
     ]
@@ -128,7 +141,12 @@ def _cases(size: int, device: torch.device) -> list[Case]:
         "compact/compact/more-rows": selected("compact", many),
     }
     return [
-        Case(name, case.input_bytes, partial(_only, ours, case.candidates), {"elements": size})
+        Case(
+            name,
+            case.input_bytes,
+            partial(_beside_a_copy, ours, case.candidates),
+            {"elements": size},
+        )
         for name, (case, ours) in borrowed.items()
     ]
 
@@ -138,5 +156,9 @@ def _maximum(shape: tuple[int, int], dim: int, device: torch.device) -> list[Can
     return compare.candidates_for("max", x, dim, x.argmax(dim, keepdim=True))
 
 
-def _only(name: str, candidates: Callable[[], Sequence[Candidate]]) -> list[Candidate]:
-    return [replace(each, name=OURS, note="") for each in candidates() if each.name == name]
+def _beside_a_copy(name: str, candidates: Callable[[], Sequence[Candidate]]) -> list[Candidate]:
+    def copy(*inputs: Tensor) -> Tensors:
+        return tuple(x.clone() for x in inputs)
+
+    (ours,) = (replace(each, name=OURS, note="") for each in candidates() if each.name == name)
+    return [ours, Candidate(COPY, copy, ours.inputs, None, Role.CONTEXT)]

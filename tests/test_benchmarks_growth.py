@@ -11,7 +11,10 @@ def test_every_family_runs_at_both_sizes(device, tmp_path):
     names = list(document["verdicts"])
     assert {name.split("/")[0] for name in names} == {"topk", "max", "merge", "sets", "compact"}
     assert [(row["case"], row["elements"], row["status"]) for row in document["rows"]] == [
-        (name, size, "ok") for size in (2**15, 10 * 2**15) for name in names
+        (name, size, "ok")
+        for size in (2**15, 10 * 2**15)
+        for name in names
+        for _ in ("ours", "copy")
     ]
     assert {row["extra_bytes"] is None for row in document["rows"]} == {device == "cpu"}
 
@@ -21,13 +24,19 @@ def test_every_family_runs_at_both_sizes(device, tmp_path):
     [
         ({"selectops": 12.4}, 2_000_000, "ok"),
         ({"selectops": 12.6}, 0, "TOO MUCH TIME"),
+        ({"selectops": 12.4, "copy": 5.0}, 0, "ok"),
+        ({"selectops": 24.9, "copy": 20.0}, 0, "ok"),
+        ({"selectops": 25.1, "copy": 20.0}, 0, "TOO MUCH TIME"),
         ({"selectops": 9.0}, 2_000_001, "TOO MUCH MEMORY"),
         ({"selectops": 99.0}, 10**9, "TOO MUCH TIME AND MEMORY"),
         ({"other": 1.0}, 0, "NOT MEASURED"),
     ],
 )
 def test_growth_beyond_the_job_is_named(times, extra_bytes, verdict):
-    small, large = timed_result({"selectops": 1.0}, 100_000), timed_result(times, extra_bytes)
+    small, large = (
+        timed_result({"selectops": 1.0, "copy": 1.0}, 100_000),
+        timed_result(times, extra_bytes),
+    )
     assert growth.verdict(small, large, "call") == verdict
 
 
