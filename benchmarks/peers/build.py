@@ -20,7 +20,7 @@ SOURCES = Path(__file__).with_name("adapters")
 FLAGS = (
     *("-std=c++20", "-O3", "-DNDEBUG", "--expt-relaxed-constexpr", "--extended-lambda", "-shared"),
     *("-Xcompiler=-fPIC,-fvisibility=hidden", "-Xlinker=--strip-all,--exclude-libs=ALL"),
-    "-Xlinker=-rpath,'$ORIGIN'",
+    "-Xlinker=-rpath,$ORIGIN",
 )
 
 
