@@ -1,9 +1,9 @@
 """The CPU kernels against their targets, beside torch and NumPy, on one thread and on all cores.
 
 Ours is the public function. Keys are float32 and normal unless the name says otherwise. NumPy
-always runs on one thread and has no bfloat16; its top-k is argpartition, then a sort of the k.
-Each result is verified before it is timed. A time is the median of 7 samples, or the better of two
-calls beyond 30 ms. A missed target does not change the exit status.
+always runs on one thread and has no bfloat16; its top-k is argpartition, then a sort of the k. Each
+result is verified before it is timed. A time is the median of 7 samples, or the better of two calls
+beyond 30 ms. A missed target does not change the exit status.
 """
 
 import argparse

@@ -3,8 +3,8 @@
 Every family is grown, in its rows' length and, where it has them, in their number. The cases and
 their checks are those of the other suites. Time may grow ten times, or as much as that of a plain
 copy of the input, which also leaves the caches; a quarter more is allowed for noise. Extra memory,
-measured on a GPU only, may grow ten times, plus 1 MB.
-Growing too fast does not change the exit status.
+measured on a GPU only, may grow ten times, plus 1 MB. Growing too fast does not change the exit
+status.
 """
 
 import argparse

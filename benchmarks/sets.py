@@ -8,12 +8,11 @@ A case is named operation/total/share of a/keys/values/data, or gives both sizes
   overlap       draws from twice the longer side's length: short runs and partial overlap.
 
 The default is a quick selection. --full, or --name, draws on totals of 2^16 to 2^28 with 25, 50 or
-75% in a, four key and two value types and both entropies, and on skewed pairs and batches.
-Ours is the op with pad=False. torch and NumPy find the pairs with searchsorted, and merge by a
-stable sort or by more searches, whichever is faster.
-Each result is verified bit for bit before it is timed. Items are
-input keys, and noise is the interquartile range over the median. GB/s counts every key as read
-once, with the values of the results, and the results as written once.
+75% in a, four key and two value types and both entropies, and on skewed pairs and batches. Ours is
+the op with pad=False. torch and NumPy find the pairs with searchsorted, and merge by a stable sort
+or by more searches, whichever is faster. Each result is verified bit for bit before it is timed.
+Items are input keys, and noise is the interquartile range over the median. GB/s counts every key as
+read once, with the values of the results, and the results as written once.
 """
 
 import itertools

@@ -10,8 +10,8 @@ Give the packages an environment of their own: they upgrade CUDA packages that t
 
 Each peer runs in a process of its own, on the same seeded inputs, while the others are idle. Each
 answer is verified before it is timed, with ties in top-k and merge allowed in any order. A peer
-that is missing, wrong, failed or crashed is shown so.
-Only a fault of ours or of torch's changes the exit status.
+that is missing, wrong, failed or crashed is shown so. Only a fault of ours or of torch's changes
+the exit status.
 
 Adapters are compiled on first use, which takes minutes, into --cache. That folder can be filled
 with --build-for on one machine and moved to another that lacks the packages. FlashInfer keeps a
@@ -43,7 +43,9 @@ from benchmarks.peers.problems import PROBLEMS, Problem, own_case
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--peer", choices=PEERS, nargs="+", default=PEERS, help="default: all")
+    parser.add_argument(
+        "--peer", choices=PEERS, nargs="+", default=PEERS, metavar="PEER", help="default: all"
+    )
     parser.add_argument(
         "--cache",
         type=Path,
