@@ -54,7 +54,8 @@ class Site:
         if peer.adapter is not None:
             _load(self, peer.adapter)
         else:
-            importlib.import_module("flashinfer").top_k(torch.rand(1, 64, device="cuda"), 1)
+            x = torch.rand(1, 4096, device="cuda")
+            importlib.import_module("flashinfer").top_k(x, 8, sorted=True)
 
     def candidates(self, peer: Peer, problem: Problem, device: torch.device) -> list[Candidate]:
         if peer.adapter is None:
