@@ -26,20 +26,29 @@ SELECTOPS_HD Cut<Index> balanced(Cut<Index> cut, Cut<Index> start, Index b_end) 
   return {start.a + (in_a > in_b ? rest : pairs), start.b + (in_a > in_b ? pairs : rest)};
 }
 
-// How many of 0, 1, ... limit - 1 pass before one fails, in about twice the logarithm of that.
+// A search for how many of 0, 1, ... limit - 1 pass before one fails. It takes about twice the
+// logarithm of the answer.
+template <class Index>
+struct Gallop {
+  Index limit;
+  Index passed = 0;
+
+  SELECTOPS_HD bool is_open() const { return passed < limit; }
+
+  template <class Passes>
+  SELECTOPS_HD void step(Passes passes) {
+    const Index probe = passed + lesser(passed, (limit - passed) / 2);
+    const bool goes_on = is_open() && passes(probe);
+    passed = goes_on ? probe + 1 : passed;
+    limit = goes_on ? limit : probe;
+  }
+};
+
 template <class Index, class Passes>
 SELECTOPS_HD Index gallop(Index limit, Passes passes) {
-  Index low = 0;
-  SELECTOPS_ROLLED
-  while (low < limit) {
-    const Index probe = low + lesser(low, (limit - low) / 2);
-    if (passes(probe)) {
-      low = probe + 1;
-    } else {
-      limit = probe;
-    }
-  }
-  return low;
+  Gallop<Index> search{limit};
+  while (search.is_open()) search.step(passes);
+  return search.passed;
 }
 
 // The balanced cut after `count` elements. a(i) and b(j) are ranks, which fall. Whatever they are,
@@ -52,12 +61,17 @@ SELECTOPS_HD Cut<Index> balanced_path(Index count, Index a_length, Index b_lengt
       merge_path(count, a_length, b_length, [&](Index x, Index y) { return a(x) >= b(y); });
   const Index j = count - i;
   next = greater<Word>(i < a_length ? a(i) : 0, j < b_length ? b(j) : 0);
-  const Index in_a = gallop(i, [&](Index back) { return a(i - 1 - back) == next; });
-  const Index in_b = gallop(j, [&](Index back) { return b(j - 1 - back) == next; });
-  const Index ahead =
-      gallop(lesser(in_a, b_length - j), [&](Index on) { return b(j + on) == next; });
-  is_inside_run = in_a + in_b > 0;
-  return balanced<Index>({i, j}, {i - in_a, j - in_b}, j + ahead);
+  // Side by side, so that their reads overlap.
+  Gallop<Index> in_a{i}, in_b{j}, ahead{lesser(i, b_length - j)};
+  SELECTOPS_ROLLED
+  while (in_a.is_open() || in_b.is_open() || ahead.is_open()) {
+    in_a.step([&](Index back) { return a(i - 1 - back) == next; });
+    in_b.step([&](Index back) { return b(j - 1 - back) == next; });
+    ahead.step([&](Index on) { return b(j + on) == next; });
+    ahead.limit = greater(ahead.passed, lesser(ahead.limit, in_a.limit));
+  }
+  is_inside_run = in_a.passed + in_b.passed > 0;
+  return balanced<Index>({i, j}, {i - in_a.passed, j - in_b.passed}, j + ahead.passed);
 }
 
 }  // namespace selectops

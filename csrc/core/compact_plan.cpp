@@ -10,7 +10,6 @@ namespace {
 
 constexpr int64_t kWarp = 32;
 constexpr int64_t kThreads = tuning::kTileThreads;
-constexpr int64_t kLongestTile = kThreads * tuning::kMostRounds;
 
 void plan_rows(const CompactProblem& problem, CompactPlan& plan) {
   plan.log_lanes =
@@ -35,10 +34,13 @@ void plan_counting(const CompactProblem& problem, const DeviceLimits& limits, Co
 void plan_tiles(const CompactProblem& problem, const DeviceLimits& limits, CompactPlan& plan) {
   const int64_t elements = problem.rows * problem.length;
   const int64_t share = elements / (limits.multiprocessors * tuning::kTilesPerMultiprocessor);
+  // A partition gathers all of its keys again, and finds more of a shorter tile still cached.
+  const bool rereads = problem.parts > 1 && problem.selector != Selector::Mask;
+  const int64_t longest = kThreads * (rereads ? tuning::kRoundsInFlight : tuning::kMostRounds);
   // A whole row saves a launch, so it goes up to the longest tile.
-  const int64_t wanted = problem.length <= kLongestTile
+  const int64_t wanted = problem.length <= longest
                              ? problem.length
-                             : clamped(share, tuning::kShortestCompactTile, kLongestTile);
+                             : clamped(share, tuning::kShortestCompactTile, longest);
   const int64_t tile = greater<int64_t>(tile_for_records(wanted, problem.record_bytes), kThreads);
   plan.tiles_per_row = ceil_div(problem.length, tile);
   plan.rounds = static_cast<int>(ceil_div(problem.length, plan.tiles_per_row * kThreads));
@@ -62,7 +64,7 @@ void plan_tiles(const CompactProblem& problem, const DeviceLimits& limits, Compa
 
 CompactPlan plan_compact(const CompactProblem& problem, const DeviceLimits& limits) {
   CompactPlan plan;
-  if (problem.length <= kWarp * tuning::kMostRounds) {
+  if (problem.length <= kWarp * tuning::kRoundsInFlight) {
     plan_rows(problem, plan);
   } else {
     plan_tiles(problem, limits, plan);

@@ -33,7 +33,9 @@ class Passes {
     outside_ = is_empty != (comparison == Comparison::NotEqual);
   }
 
-  SELECTOPS_HD bool operator()(Word rank) const { return (rank - low_ <= width_) != outside_; }
+  SELECTOPS_HD bool is_within(Word rank) const { return rank - low_ <= width_; }
+  SELECTOPS_HD bool takes_outside() const { return outside_; }
+  SELECTOPS_HD bool operator()(Word rank) const { return is_within(rank) != outside_; }
 
  private:
   Word low_, width_;

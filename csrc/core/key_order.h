@@ -74,6 +74,10 @@ struct KeyOrder {
     return magnitude > largest_number ? nan_rank : origin + direction * magnitude;
   }
 
+  // An integer's rank and its bits differ by an XOR with integer_flip().
+  SELECTOPS_HD bool is_integer() const { return largest_number == kAllBits; }
+  SELECTOPS_HD Word integer_flip() const { return sign_flip ^ origin; }
+
   // False for the ranks that several bit patterns may share. Those keys must be read again.
   SELECTOPS_HD bool is_invertible(Word rank) const { return rank != nan_rank && rank != origin; }
 

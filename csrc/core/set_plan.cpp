@@ -13,7 +13,8 @@ constexpr int kThreads = tuning::kTileThreads;
 // The widest teams that leave room on the card for all the searches.
 int log_lanes_for(int64_t searches, const DeviceLimits& limits) {
   const int64_t room = limits.multiprocessors * tuning::kSearchThreadsPerMultiprocessor;
-  return bit_length(clamped<int64_t>(room / searches, 1, 32)) - 1;
+  // Two lanes would be no faster than one.
+  return room / searches < 4 ? 0 : bit_length(lesser<int64_t>(room / searches, 32)) - 1;
 }
 
 bool is_contiguous(const SetProblem& problem) {
@@ -71,12 +72,16 @@ SetPlan plan_set_operation(const SetProblem& problem, const DeviceLimits& limits
   const int64_t record_bytes = total_record_bytes(problem.payloads, problem.payload_count);
   const int64_t share =
       problem.rows * total / (limits.multiprocessors * tuning::kTilesPerMultiprocessor);
-  // Whole rows save a launch and the look-back, so they go up to the longest tile.
-  const int64_t wanted = greater(share, total <= tuning::kLongestSetTile ? total : 0);
+  // Whole rows save a launch and the look-back, so their tiles stretch to hold them.
+  const bool is_short = total <= tuning::kLongestSetRow;
+  const int64_t longest =
+      is_short ? tuning::kLongestSetRow : tuning::longest_set_tile(info(problem.dtype).width);
+  const int64_t wanted = greater(share, greater(is_short ? total : 0, tuning::kShortestSetTile));
 
   SetPlan plan;
-  plan.tile = tile_for_records(clamped(wanted, tuning::kShortestSetTile, tuning::kLongestSetTile),
-                               record_bytes);
+
+  plan.tile = static_cast<int>(
+      lesser<int64_t>(tile_for_records(lesser(wanted, longest), record_bytes), longest));
   if (total <= plan.tile) {
     plan_rows(problem, plan);
   } else if (suits_probes(problem)) {

@@ -18,10 +18,11 @@ struct SetPlan {
   };
 
   Method method = Method::Rows;
-  bool copies_spans = false;  // Tiles: all inputs are contiguous, so a run of results is a copy
+  bool copies_spans = false;  // Tiles: inputs are contiguous, so spans of them can be copied
   bool a_is_short = true;     // Probes
   int log_lanes = 0;          // of the team that searches for a cut or for an element
   int tile = 0;
+
   int64_t tiles_per_row = 1;
   int rows_per_block = 1;
   int runs_per_row = 0;  // threads, when blocks take whole rows

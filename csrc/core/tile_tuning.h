@@ -11,7 +11,8 @@ namespace selectops::tuning {
 inline constexpr int kTileThreads = 256;
 // One more than a power of two, so that a tile and the keys around its ends fill whole batches.
 inline constexpr int kKeysInFlight = 9;
-inline constexpr int kPayloadWordsInFlight = 4;
+inline constexpr int kPayloadWordsInFlight = 4;  // twice as many spill (2^22 + 2^22 of 33 bytes)
+
 inline constexpr int kPayloadsPerLaunch = 32;
 
 // Tiles shrink until there are this many blocks on each multiprocessor (2^20 + 2^20; 4096 rows of

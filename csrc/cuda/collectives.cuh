@@ -76,6 +76,18 @@ __device__ __forceinline__ int warp_inclusive_sum(int value) {
   return value;
 }
 
+// Bit j of lane i becomes bit i of lane j.
+__device__ __forceinline__ uint32_t warp_transpose(uint32_t bits) {
+  uint32_t low = 0xFFFF;  // the bits whose numbers have `gap` clear
+#pragma unroll
+  for (int gap = kWarp / 2; gap > 0; gap /= 2, low ^= low << gap) {
+    const uint32_t other = __shfl_xor_sync(kAllLanes, bits, gap);
+    bits = (lane_id() & gap) == 0 ? (bits & low) | (other << gap & ~low)
+                                  : (bits & ~low) | (other >> gap & low);
+  }
+  return bits;
+}
+
 // atomicAdd on shared memory, without the compiler's attempt to combine the warp's additions.
 __device__ __forceinline__ int shared_add(int* counter, int amount) {
   const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(counter));

@@ -194,7 +194,7 @@ __device__ __forceinline__ void best_ranks(const Vector<Bits> (&vectors)[N],
     } else {
 #pragma unroll
       for (int i = 0; i < N; ++i) {
-        ranks[i] = detail::best_integer(vectors[i], order.sign_flip ^ order.origin);
+        ranks[i] = detail::best_integer(vectors[i], order.integer_flip());
       }
     }
 #pragma unroll

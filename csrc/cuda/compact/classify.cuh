@@ -43,6 +43,11 @@ struct Span {
   uint32_t count;
 };
 
+// The part of `span` from number `skipped` on, up to `most` long.
+__device__ __forceinline__ Span part_of(const Span& span, uint32_t skipped, uint32_t most) {
+  return {span.row, span.begin + skipped, lesser(span.count - lesser(skipped, span.count), most)};
+}
+
 // Bit r is about a lane's element in round r.
 struct Flags {
   uint32_t exists, first = 0, second = 0;
@@ -59,7 +64,7 @@ struct Flags {
 template <class Function>
 __device__ __forceinline__ void for_each_round(int rounds, Function function) {
 #pragma unroll
-  for (int round = 0; round < tuning::kMostRounds; ++round) {
+  for (int round = 0; round < tuning::kRoundsInFlight; ++round) {
     if (round % 4 == 0 && round >= rounds) break;
     function(round);
   }
@@ -68,21 +73,30 @@ __device__ __forceinline__ void for_each_round(int rounds, Function function) {
 // The lane's elements, with zeros past the span's end.
 template <class Bits>
 __device__ __forceinline__ Flags load_rounds(const RowInput& input, const Span& span, Team team,
-                                             int rounds, Rank<Bits> (&keys)[tuning::kMostRounds]) {
+                                             int rounds,
+                                             Rank<Bits> (&keys)[tuning::kRoundsInFlight]) {
   const int own = (span.count + team.lanes() - 1 - team.lane()) >> team.log_lanes;
   const char* address = input.at(span.row, span.begin + team.lane());
-  for_each_round(rounds, [&](int round) {
-    keys[round] = round < own ? key_at<Bits>(address) : 0;
-    address += input.stride << team.log_lanes;
-  });
+  if (input.stride == sizeof(Bits) && span.count == kWarp * tuning::kRoundsInFlight) {
+    for_each_round(tuning::kRoundsInFlight, [&](int round) {
+      keys[round] = key_at<Bits>(address + round * kWarp * sizeof(Bits));
+    });
+  } else {
+    for_each_round(rounds, [&](int round) {
+      keys[round] = round < own ? key_at<Bits>(address) : 0;
+      address += input.stride << team.log_lanes;
+    });
+  }
   return {(1u << own) - 1};
 }
 
 __device__ __forceinline__ Flags classify(const CompactJob<Masked>& job, const Span& span,
                                           Team team, int rounds) {
-  uint32_t bytes[tuning::kMostRounds];
+  uint32_t bytes[tuning::kRoundsInFlight];
   Flags flags = load_rounds<uint8_t>(job.problem.mask, span, team, rounds, bytes);
-  for_each_round(rounds, [&](int round) { flags.first |= bytes[round] != 0 ? 1u << round : 0; });
+  for_each_round(rounds, [&](int round) {
+    if (bytes[round] != 0) flags.first |= 1u << round;
+  });
   return flags;
 }
 
@@ -100,15 +114,21 @@ __device__ __forceinline__ Flags classify(const CompactJob<Bits>& job, const Spa
       others[0] = key_at<Bits>(problem.input.at(span.row, span.begin - 1));
     }
   }
-  Rank<Bits> keys[tuning::kMostRounds];
+  Rank<Bits> keys[tuning::kRoundsInFlight];
   Flags flags = load_rounds<Bits>(problem.input, span, team, rounds, keys);
-  for_each_round(rounds, [&](int round) { keys[round] = job.order.rank(keys[round]); });
+  if (job.order.is_integer()) {
+    for_each_round(rounds, [&](int round) { keys[round] ^= job.order.integer_flip(); });
+  } else {
+    for_each_round(rounds, [&](int round) { keys[round] = job.order.rank(keys[round]); });
+  }
 
   const auto passing = [&](Bits threshold) {
     const Passes<Bits> passes(job.order, problem.comparison, threshold);
     uint32_t bits = 0;
-    for_each_round(rounds, [&](int round) { bits |= passes(keys[round]) ? 1u << round : 0; });
-    return bits & flags.exists;
+    for_each_round(rounds, [&](int round) {
+      if (passes.is_within(keys[round])) bits |= 1u << round;
+    });
+    return (passes.takes_outside() ? ~bits : bits) & flags.exists;
   };
   if (finds_heads) {
     Rank<Bits> before = job.order.rank(others[0]);
@@ -117,7 +137,7 @@ __device__ __forceinline__ Flags classify(const CompactJob<Bits>& job, const Spa
       // The last lane hands the first its key of the round before.
       const Rank<Bits> offered = team.lane() == team.lanes() - 1 ? before : keys[round];
       const Rank<Bits> left = __shfl_sync(kAllLanes, offered, team.lane() - 1, team.lanes());
-      flags.first |= left != keys[round] ? 1u << round : 0;
+      if (left != keys[round]) flags.first |= 1u << round;
       before = keys[round];
     });
     flags.first &= flags.exists;
@@ -128,9 +148,24 @@ __device__ __forceinline__ Flags classify(const CompactJob<Bits>& job, const Spa
   return flags;
 }
 
-// Lists the team's flagged elements at `sources`, in order, numbering the span's first `origin`.
+// The same by a whole warp, for up to 32 rounds.
+template <class Bits>
+__device__ __forceinline__ Flags classify_by_warp(const CompactJob<Bits>& job, const Span& span) {
+  constexpr uint32_t kRounds = tuning::kRoundsInFlight;
+  Flags flags{0};
+#pragma unroll 1
+  for (uint32_t done = 0; done * kWarp < span.count; done += kRounds) {
+    const Span part = part_of(span, done * kWarp, kRounds * kWarp);
+    const Flags more = classify(job, part, Team{5}, ceil_div<uint32_t>(part.count, kWarp));
+    flags = {flags.exists | more.exists << done, flags.first | more.first << done,
+             flags.second | more.second << done};
+  }
+  return flags;
+}
+
+// Lists a team's flagged elements at `sources`, in order, numbering the span's first `origin`.
 // Returns the end of the list. The whole warp must take part.
-__device__ __forceinline__ uint16_t* list_flagged(uint32_t flags, Team team, int rounds,
+__device__ __forceinline__ uint16_t* list_by_team(uint32_t flags, Team team, int rounds,
                                                   uint32_t origin, uint16_t* sources) {
   const uint32_t below = (1u << team.lane()) - 1;
   for_each_round(rounds, [&](int round) {
@@ -143,6 +178,28 @@ __device__ __forceinline__ uint16_t* list_flagged(uint32_t flags, Team team, int
   return sources;
 }
 
+// The same by a whole warp, for up to 32 rounds. Where flags are few, each lane takes one round, so
+// that the cost follows their number.
+__device__ __forceinline__ void list_by_warp(uint32_t flags, int rounds, uint32_t origin,
+                                             uint16_t* sources) {
+  constexpr int kRounds = tuning::kRoundsInFlight;
+  if (rounds <= kRounds / 2 || warp_sum(__popc(flags)) > rounds * tuning::kFewFlagsPerRound) {
+#pragma unroll 1
+    for (int done = 0; done < rounds; done += kRounds) {
+      sources = list_by_team(flags >> done, Team{5}, rounds - done, origin + done * kWarp, sources);
+    }
+    return;
+  }
+  uint32_t round = warp_transpose(flags);
+  sources += warp_inclusive_sum(__popc(round));
+#pragma unroll 1
+  while (round != 0) {
+    const int last = 31 - __clz(round);
+    *--sources = origin + lane_id() * kWarp + last;
+    round ^= 1u << last;
+  }
+}
+
 // Writes `count` results from number `first_out` on. position(i) is where the i-th lies in its row,
 // and element(i) its address; if kPadded, they are -1 and null for padding.
 template <bool kPadded, class Bits, class Position, class Element>
@@ -151,9 +208,8 @@ __device__ __forceinline__ void write_elements(const CompactJob<Bits>& job, int6
   if constexpr (kIsMasked<Bits>) {
     if (job.problem.record_bytes > 0) move_records<kPadded>(job.move, first_out, count, element);
   } else {
-    copy_words<kPadded>(reinterpret_cast<Bits*>(job.problem.values) + first_out, threadIdx.x,
-                        kTileThreads, count,
-                        [&](uint32_t i) { return reinterpret_cast<const Bits*>(element(i)); });
+    fill(reinterpret_cast<Bits*>(job.problem.values) + first_out, count,
+         [&](uint32_t i) { return load_word<kPadded>(reinterpret_cast<const Bits*>(element(i))); });
     fill_indices(job.problem.indices, job.problem.index_width, first_out, count, position);
   }
 }

@@ -15,16 +15,11 @@ namespace {
 
 using Method = CompactPlan::Method;
 
-constexpr uint32_t kSlots = kTileThreads * tuning::kMostRounds;
-
-template <class Bits>
-constexpr int kResidentBlocks = sizeof(Bits) < 8 && !kIsMasked<Bits> ? 6 : 4;
-
 // The rows' results lie together with their padding between them, so that is always written.
 template <class Bits>
 __global__ void __launch_bounds__(kTileThreads, 4)
     compact_rows(const __grid_constant__ CompactJob<Bits> job, Divisor by_length) {
-  __shared__ alignas(16) uint16_t sources[kSlots];
+  __shared__ alignas(16) uint16_t sources[kTileThreads * tuning::kRoundsInFlight];
   const CompactProblem& problem = job.problem;
   const Team team{job.plan.log_lanes};
   const uint32_t length = problem.length, teams = kTileThreads >> team.log_lanes;
@@ -39,7 +34,7 @@ __global__ void __launch_bounds__(kTileThreads, 4)
 #pragma unroll 1
   for (int part = 0; part < problem.parts; ++part) {
     uint16_t* const end =
-        list_flagged(flags.of_part(part, problem.parts), team, job.plan.rounds, 0, list);
+        list_by_team(flags.of_part(part, problem.parts), team, job.plan.rounds, 0, list);
     if (part < problem.counts_per_row() && row < problem.rows && team.lane() == 0 &&
         blockIdx.y == 0) {
       problem.counts[row * problem.counts_per_row() + part] = end - list;
@@ -78,10 +73,10 @@ __device__ __forceinline__ void pad_dropped(const CompactProblem& problem, const
 }
 
 template <class Bits>
-__global__ void __launch_bounds__(kTileThreads, kResidentBlocks<Bits>)
+__global__ void __launch_bounds__(kTileThreads, 4)
     compact_tiles(const __grid_constant__ CompactJob<Bits> job, TileCounts counts,
                   uint64_t* words) {
-  __shared__ uint16_t sources[kSlots];
+  __shared__ uint16_t sources[kTileThreads * tuning::kMostRounds];
   __shared__ int warp_counts[kTileWarps];
   __shared__ PartPlace places[2];
   const CompactProblem& problem = job.problem;
@@ -91,12 +86,11 @@ __global__ void __launch_bounds__(kTileThreads, kResidentBlocks<Bits>)
 
   if (looks_back) await_predecessor();
   const LookBack look_back(looks_back ? words : nullptr);
-  const uint32_t number = look_back.take_tile(), tiles = plan.tiles_per_row;
+  const uint32_t number = look_back.share_tile(), tiles = plan.tiles_per_row;
   const uint32_t row = problem.rows == 1 ? 0 : number / tiles, index = number - row * tiles;
   const Span tile = tile_span(plan, row, index, problem.lengths.of(row, problem.length));
   const uint32_t origin = warp_id() * kWarp * plan.rounds;
-  const Flags flags =
-      classify(job, part_of(tile, origin, kWarp * plan.rounds), Team{5}, plan.rounds);
+  const Flags flags = classify_by_warp(job, part_of(tile, origin, kWarp * plan.rounds));
   const int own = warp_sum(flags.counts());
   if (lane_id() == 0) warp_counts[warp_id()] = own;
   __syncthreads();
@@ -107,7 +101,7 @@ __global__ void __launch_bounds__(kTileThreads, kResidentBlocks<Bits>)
   uint16_t* list = sources;
 #pragma unroll 1
   for (int part = 0; part < parts; ++part) {
-    list_flagged(flags.of_part(part, parts), Team{5}, plan.rounds, origin,
+    list_by_warp(flags.of_part(part, parts), plan.rounds, origin,
                  list + count_of(part, parts, earlier, origin));
     list += count_of(part, parts, in_tile, tile.count);
   }

@@ -29,17 +29,13 @@ __device__ __forceinline__ Span tile_span(const CompactPlan& plan, int64_t row, 
   return {row, begin, static_cast<uint32_t>(clamped<int64_t>(length - begin, 0, tile))};
 }
 
-// The part of `span` from number `skipped` on, up to `most` long.
-__device__ __forceinline__ Span part_of(const Span& span, uint32_t skipped, uint32_t most) {
-  return {span.row, span.begin + skipped, lesser(span.count - lesser(skipped, span.count), most)};
-}
+constexpr int kVectorsInFlight = 8;
 
 // A lane's share of the bytes that are not zero, 16 per load.
 __device__ __forceinline__ int count_set_bytes(const Run<uint8_t>& run) {
-  constexpr int kBatch = kTileThreads * tuning::kMostRounds / (16 * kWarp);
-  Vector<uint8_t> vectors[kBatch] = {};
+  Vector<uint8_t> vectors[kVectorsInFlight] = {};
 #pragma unroll
-  for (int i = 0; i < kBatch; ++i) {
+  for (int i = 0; i < kVectorsInFlight; ++i) {
     const uint32_t own = i * kWarp + lane_id();
     if (own < run.vectors()) vectors[i] = Vector<uint8_t>::load(run.body(), own);
   }
@@ -59,16 +55,16 @@ __device__ __forceinline__ int count_set_bytes(const Run<uint8_t>& run) {
 // As Flags::counts, over a tile, by one warp.
 template <class Bits>
 __device__ __forceinline__ int count_tile(const CompactJob<Bits>& job, const Span& tile) {
-  constexpr uint32_t kStep = kWarp * tuning::kMostRounds;
   const RowInput& mask = job.problem.mask;
-  if (kIsMasked<Bits> && mask.stride == 1) {
-    const auto* const bytes = reinterpret_cast<const uint8_t*>(mask.at(tile.row, tile.begin));
-    return warp_sum(count_set_bytes({bytes, 1, tile.count}));
-  }
+  const bool reads_vectors = kIsMasked<Bits> && mask.stride == 1;
+  const uint32_t step = kWarp * (reads_vectors ? 16 * kVectorsInFlight : tuning::kMostRounds);
   int counts = 0;
 #pragma unroll 1
-  for (uint32_t done = 0; done < tile.count; done += kStep) {
-    counts += classify(job, part_of(tile, done, kStep), Team{5}, tuning::kMostRounds).counts();
+  for (uint32_t done = 0; done < tile.count; done += step) {
+    const Span part = part_of(tile, done, step);
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(mask.at(part.row, part.begin));
+    counts += reads_vectors ? count_set_bytes({bytes, 1, part.count})
+                            : classify_by_warp(job, part).counts();
   }
   return warp_sum(counts);
 }

@@ -68,9 +68,9 @@ __device__ __forceinline__ void merge_piece(const SortJob<Bits>& job, const Wind
     move_positions<uint32_t>(positions, sources, tile.results, narrow);
   }
   const Origins<false> keys(tile, a, b);
-  fill(to.keys + start, tile.results, [&](uint32_t i) {
-    return key_of(job.order, ranks[sources[i]], [&] { return keys[sources[i]]; });
-  });
+  fill_keys(
+      job.order, to.keys + start, tile.results, [&](uint32_t i) { return ranks[sources[i]]; },
+      [&](uint32_t i) { return keys[sources[i]]; });
 }
 
 template <class Bits>

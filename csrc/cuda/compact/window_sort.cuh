@@ -160,8 +160,9 @@ __global__ void __launch_bounds__(WindowSort<Bits>::kThreads, 3)
       const auto entry = sort.entries[i];
       const int64_t position = start + static_cast<uint16_t>(entry);
       const auto rank = ~static_cast<Rank<Bits>>(entry >> Sort::kPositionBits);
-      out.write(start + i, key_of(job.order, rank, [&] { return input.at(0, position); }),
-                position);
+      Bits key = job.order.invert(rank);
+      if (!job.order.is_invertible(rank)) key = key_at<Bits>(input.at(0, position));
+      out.write(start + i, key, position);
     }
   };
   write(job.buffer(window, job.passes(window)), 0, first_end);

@@ -105,10 +105,10 @@ __device__ __forceinline__ void write_keys_and_indices(const MergeJob<Bits>& job
     return (i < tile.a_count ? tile.a_begin : b_origin) + i;
   });
   const Origins<kWholeRows> origins(tile, problem.a, problem.b);
-  fill(static_cast<Bits*>(problem.keys) + first_out, count, [&](uint32_t result) {
-    const uint32_t source = sources[result];
-    return key_of(job.order, ranks[source], [&] { return origins[source]; });
-  });
+  fill_keys(
+      job.order, static_cast<Bits*>(problem.keys) + first_out, count,
+      [&](uint32_t result) { return ranks[sources[result]]; },
+      [&](uint32_t result) { return origins[sources[result]]; });
 }
 
 // Narrow keys without records fit in 48 registers, which admits a fifth block.

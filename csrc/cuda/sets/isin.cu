@@ -34,7 +34,12 @@ __device__ __forceinline__ bool is_between(const IsinJob<Bits>& job, int64_t row
     int64_t step = (high - low) / 2;
     if (round < tuning::kInterpolations) {
       const float part = __fdividef(low_rank - rank, low_rank - high_rank);
-      step = clamped<int64_t>(__float2ll_rn(part * (high - low)), 1, high - low - 1);
+      step = __float2ll_rn(part * (high - low));
+      // The first guess in a wide range is rough anyway. A round one is likely to be cached.
+      constexpr int64_t kRound = tuning::kFirstGuessMultiple;
+      if (round == 0 && high - low > 16 * kRound)
+        step = ((low + step + kRound / 2) & -kRound) - low;
+      step = clamped<int64_t>(step, 1, high - low - 1);
     }
     const Rank<Bits> found = job.key(row, low + step);
     if (found == rank) return true;
@@ -63,23 +68,27 @@ __global__ void __launch_bounds__(kTileThreads)
   problem.found[own] = found != problem.invert;
 }
 
-// The last of `count` falling ranks that reaches `rank`, or else the first. The cuts are a little
-// uneven, or a table of a round size would have all of a round's probes in one bank.
+constexpr int kBatch = 2;
+
+// For each rank, the last of `count` falling ones that reaches it, or else the first. The cuts are
+// a little uneven, or a table of a round size would have all of a round's probes in one bank.
 template <class Bits>
-__device__ __forceinline__ uint32_t last_reaching(const Bits* table, uint32_t count,
-                                                  Rank<Bits> rank) {
-  uint32_t first = 0;
+__device__ __forceinline__ void find_samples(const Bits* table, uint32_t count,
+                                             const Rank<Bits> (&ranks)[kBatch],
+                                             uint32_t (&samples)[kBatch]) {
 #pragma unroll 1
   while (count > 1) {
     const uint32_t step = count / 2 - count / 64;
-    if (table[first + step] >= rank) first += step;
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      if (table[samples[i] + step] >= ranks[i]) samples[i] += step;
+    }
     count -= step;
   }
-  return first;
 }
 
 template <class Bits>
-__global__ void __launch_bounds__(kTileThreads, 8)
+__global__ void __launch_bounds__(kTileThreads, 6)
     isin_by_table(const __grid_constant__ IsinJob<Bits> job) {
   extern __shared__ int4 memory[];
   auto* const table = reinterpret_cast<Bits*>(memory);
@@ -88,10 +97,15 @@ __global__ void __launch_bounds__(kTileThreads, 8)
   const int64_t begin = (blockIdx.x - row * job.plan.blocks_per_row) * job.plan.elements_per_block;
   const uint32_t count =
       lesser<int64_t>(job.plan.elements_per_block, problem.element_length - begin);
-  const auto element = [&](uint32_t i) {
-    return key_at<Bits>(problem.elements.at(row, begin + lesser(i, count - 1)));
+  Bits upcoming[kBatch];
+  const auto load = [&](uint32_t first) {
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      upcoming[i] = key_at<Bits>(
+          problem.elements.at(row, begin + lesser(first + i * kTileThreads, count - 1)));
+    }
   };
-  Bits upcoming = element(threadIdx.x);
+  load(threadIdx.x);
 
   // Samples are `spacing` apart, and the last key is the last sample.
   const int64_t last = problem.lengths.of(row, problem.key_length) - 1;
@@ -103,16 +117,23 @@ __global__ void __launch_bounds__(kTileThreads, 8)
 
   uint8_t* const out = problem.found + row * problem.element_length + begin;
 #pragma unroll 1
-  for (uint32_t i = threadIdx.x; i < count; i += kTileThreads) {
-    const Rank<Bits> rank = job.order.rank(upcoming);
-    upcoming = element(i + kTileThreads);
-    const uint32_t low = last_reaching(table, samples, rank);
-    bool found = samples > 0 && table[low] == rank;
-    if (spacing > 1 && low + 1 < samples) {
-      found =
-          is_between(job, row, rank, position(low), table[low], position(low + 1), table[low + 1]);
+  for (uint32_t first = threadIdx.x; first < count; first += kBatch * kTileThreads) {
+    Rank<Bits> ranks[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) ranks[i] = job.order.rank(upcoming[i]);
+    if (first + kBatch * kTileThreads < count) load(first + kBatch * kTileThreads);
+    uint32_t below[kBatch] = {};
+    find_samples(table, samples, ranks, below);
+#pragma unroll
+    for (int i = 0; i < kBatch && first + i * kTileThreads < count; ++i) {
+      const uint32_t low = below[i];
+      bool found = samples > 0 && table[low] == ranks[i];
+      if (spacing > 1 && low + 1 < samples) {
+        found = is_between(job, row, ranks[i], position(low), table[low], position(low + 1),
+                           table[low + 1]);
+      }
+      out[first + i * kTileThreads] = found != problem.invert;
     }
-    out[i] = found != problem.invert;
   }
 }
 

@@ -35,42 +35,35 @@ struct SetJob {
 };
 
 // A tile's place in its row's running count.
-class RowShare {
- public:
-  // Holds a barrier.
-  __device__ __forceinline__ RowShare(const SetProblem& problem, const SetPlan& plan,
-                                      uint64_t* words)
-      : problem_(problem), look_back_(words), tile(look_back_.take_tile()) {
-    const auto tiles = static_cast<uint32_t>(plan.tiles_per_row);
-    row = problem.rows == 1 ? 0 : tile / tiles;
-    index = tile - row * tiles;
-  }
-
-  __device__ __forceinline__ void publish(uint32_t count) const {
-    look_back_.publish(tile, index, count);
-  }
-
-  // Returns the number of the tile's first result among all rows. Cuts `count` to what the row has
-  // room for, which only unsorted input exceeds. Holds a barrier.
-  __device__ __forceinline__ int64_t claim(uint32_t& count, bool is_last) const {
-    __shared__ int64_t before;
-    if (warp_id() == 0) {
-      const int64_t sum = look_back_.sum_before(tile, index, count);
-      if (lane_id() == 0) before = lesser(sum, problem_.capacity);
-    }
-    __syncthreads();
-    count = lesser<int64_t>(count, problem_.capacity - before);
-    if (is_last && threadIdx.x == 0 && blockIdx.y == 0) problem_.counts[row] = before + count;
-    return row * problem_.capacity + before;
-  }
-
- private:
-  const SetProblem& problem_;
-  LookBack look_back_;
-
- public:
+struct RowShare {
   uint32_t tile;  // among all rows
   uint32_t row, index;
+
+  RowShare() = default;
+  __device__ __forceinline__ RowShare(const SetProblem& problem, const SetPlan& plan,
+                                      uint32_t number)
+      : tile(number),
+        row(problem.rows == 1 ? 0 : tile / static_cast<uint32_t>(plan.tiles_per_row)),
+        index(tile - row * plan.tiles_per_row) {}
+
+  // Returns the number of the tile's first result among all rows. Cuts `count`, which it must have
+  // published, to what the row has room for; only unsorted input exceeds that. Holds a barrier.
+  __device__ __forceinline__ int64_t claim(const SetProblem& problem, const LookBack& look_back,
+                                           uint32_t& count, bool is_last) const {
+    __shared__ int64_t first_out;
+    __shared__ uint32_t allowed;
+    if (warp_id() == 0) {
+      const int64_t before = lesser(look_back.sum_before(tile, index, count), problem.capacity);
+      if (lane_id() == 0) {
+        first_out = row * problem.capacity + before;
+        allowed = lesser<int64_t>(count, problem.capacity - before);
+        if (is_last && blockIdx.y == 0) problem.counts[row] = before + allowed;
+      }
+    }
+    __syncthreads();
+    count = allowed;
+    return first_out;
+  }
 };
 
 }  // namespace selectops::cuda

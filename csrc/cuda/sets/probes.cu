@@ -17,13 +17,16 @@ struct Match {
 template <class Bits>
 __device__ __forceinline__ Match find_partner(const RowPair<Bits>& pair, Team team, int64_t at) {
   const bool exists = at < pair.a_length;
-  const Rank<Bits> rank = exists ? pair.a_rank(at) : 0;
-  const bool repeats = exists && at > 0 && pair.a_rank(at - 1) == rank;
+  const Rank<Bits> rank = exists ? pair.order.rank(pair.a_key(at)) : 0;
+  const bool repeats = exists && at > 0 && pair.order.rank(pair.a_key(at - 1)) == rank;
   Bounds starts[] = {{repeats ? 0 : at, at - repeats}, {0, exists ? pair.b_length : 0}};
-  search(team, starts, 0,
-         [&](int side, int64_t i) { return (side == 0 ? pair.a_rank(i) : pair.b_rank(i)) > rank; });
+  search(
+      team, starts, 0,
+      [&](int side, int64_t i) { return side == 0 ? pair.a_key(i) : pair.b_key(i); },
+      [&](int, Bits key) { return pair.order.rank(key) > rank; });
   const int64_t copy = at - starts[0].low, partner = starts[1].low + copy;
-  const bool is_paired = exists && partner < pair.b_length && pair.b_rank(partner) == rank;
+  const bool is_paired =
+      exists && partner < pair.b_length && pair.order.rank(pair.b_key(partner)) == rank;
   return {copy, is_paired ? partner : -1};
 }
 
@@ -35,7 +38,8 @@ __global__ void __launch_bounds__(kTileThreads, 4)
   __shared__ int64_t positions[2][kTileThreads];  // of the survivors, in `a` and in `b`
   const SetProblem& problem = job.problem;
   await_predecessor();
-  const RowShare share(problem, job.plan, words);
+  const LookBack look_back(words);
+  const RowShare share(problem, job.plan, look_back.share_tile());
   const RowPair<Bits> given = job.row(share.row);
   const bool swaps = !job.plan.a_is_short;
   const RowPair<Bits> pair{job.order,
@@ -55,12 +59,13 @@ __global__ void __launch_bounds__(kTileThreads, 4)
                      (match.copy == 0 || !problem.unique);
   const uint32_t slot = block_exclusive_sum(keeps, warp_counts);
   uint32_t count = block_total(warp_counts);
-  share.publish(count);
+  look_back.publish(share.tile, share.index, count);
   if (keeps) {
     positions[swaps][slot] = at;
     positions[!swaps][slot] = match.partner;
   }
-  const int64_t first_out = share.claim(count, start + job.plan.tile >= pair.a_length);
+  const int64_t first_out =
+      share.claim(problem, look_back, count, start + job.plan.tile >= pair.a_length);
 
   if (blockIdx.y == 0) {
     fill_indices(problem.a_indices, problem.index_width, first_out, count,

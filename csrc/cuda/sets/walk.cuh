@@ -29,8 +29,7 @@ struct SetMemory {
 // Where the keys that count lie among the staged ones.
 struct StagedRow {
   uint32_t a_begin, a_count, b_begin, b_count;
-  bool has_previous = false;  // whether the first key may be a copy of an earlier one,
-  uint64_t previous = 0;      // which has this rank
+  bool is_inside_run = false;  // its first key has a copy before it
 };
 
 // One thread's steps, a bit each.
@@ -44,12 +43,20 @@ struct Walk {
 template <bool kUnique, class Bits>
 __device__ __forceinline__ uint32_t take_steps(const Bits* ranks, const StagedRow& row,
                                                uint32_t end, Rank<Bits> previous, Walk& walk) {
-  const uint32_t a_end = row.a_begin + row.a_count, b_end = row.b_begin + row.b_count;
-  uint32_t i = walk.start.a, j = walk.start.b, firsts = kUnique ? 0 : ~0u;
-  Rank<Bits> a = ranks[i], b = ranks[j];
-  end += row.a_begin + row.b_begin;
+  // Positions are addresses in shared memory, which saves instructions in the hottest loop.
+  constexpr uint32_t kWidth = sizeof(Bits);
+  const auto origin = static_cast<uint32_t>(__cvta_generic_to_shared(ranks));
+  const auto address = [&](uint32_t i) { return origin + i * kWidth; };
+  const auto load = [](uint32_t at) {
+    return *static_cast<const Bits*>(__cvta_shared_to_generic(at));
+  };
+  const uint32_t a_end = address(row.a_begin + row.a_count),
+                 b_end = address(row.b_begin + row.b_count);
+  const uint32_t sum_at_end = address(row.a_begin + end) + address(row.b_begin);
+  uint32_t i = address(walk.start.a), j = address(walk.start.b), firsts = kUnique ? 0 : ~0u;
+  Rank<Bits> a = load(i), b = load(j);
 #pragma unroll 1
-  for (uint32_t step = 1; i + j < end; step *= 2) {
+  for (uint32_t step = 1; i + j < sum_at_end; step *= 2) {
     const bool takes_a = j >= b_end || (i < a_end && a >= b);
     const bool takes_b = i >= a_end || (j < b_end && b >= a);
     if constexpr (kUnique) {
@@ -57,8 +64,8 @@ __device__ __forceinline__ uint32_t take_steps(const Bits* ranks, const StagedRo
       if (rank != previous) firsts |= step;
       previous = rank;
     }
-    if (takes_a) walk.from_a |= step, a = ranks[++i];
-    if (takes_b) walk.from_b |= step, b = ranks[++j];
+    if (takes_a) walk.from_a |= step, a = load(i += kWidth);
+    if (takes_b) walk.from_b |= step, b = load(j += kWidth);
   }
   return firsts;
 }
@@ -80,8 +87,7 @@ __device__ __forceinline__ Walk walk_run(const SetJob<Bits>& job, const Bits* ra
   walk.start = {row.a_begin + cut.a, row.b_begin + cut.b};
 
   const uint32_t end = lesser(first + job.plan.items_per_thread, total);
-  Rank<Bits> previous = is_inside_run ? next : ~next;
-  if (run == 0 && row.has_previous) previous = row.previous;
+  const Rank<Bits> previous = (run == 0 ? row.is_inside_run : is_inside_run) ? next : ~next;
   walk.kept = job.problem.unique ? take_steps<true>(ranks, row, end, previous, walk)
                                  : take_steps<false>(ranks, row, end, previous, walk);
   const SetOperation operation = job.problem.operation;
@@ -128,11 +134,12 @@ __device__ __forceinline__ void write_results(const SetJob<Bits>& job,
       return staged.b_begin + (staged.within_row(memory.partners[i]) - staged.a_count);
     });
     const Origins<kWholeRows> origins(staged, problem.a, problem.b);
-    fill(static_cast<Bits*>(problem.keys) + first_out, count, [&](uint32_t i) {
-      if (is_padding(i)) return Bits{0};
-      const uint32_t source = memory.sources[i];
-      return key_of(job.order, memory.ranks[source], [&] { return origins[source]; });
-    });
+
+    const Rank<Bits> rank_of_zero = job.order.rank(0);
+    fill_keys<kWholeRows>(
+        job.order, static_cast<Bits*>(problem.keys) + first_out, count,
+        [&](uint32_t i) { return is_padding(i) ? rank_of_zero : memory.ranks[memory.sources[i]]; },
+        [&](uint32_t i) { return is_padding(i) ? nullptr : origins[memory.sources[i]]; });
   }
   for_each_move(payloads, [&](const PayloadMove& move) {
     const Origins<kWholeRows> origins(staged, move.payload.a, move.payload.b);

@@ -43,6 +43,16 @@ __device__ __forceinline__ void fill_bytes(char* out, int64_t bytes, uint8_t val
   }
 }
 
+// Starts fetching the front of a range into the L2 cache.
+__device__ __forceinline__ void prefetch_bytes(const char* in, int64_t bytes) {
+  constexpr uint32_t kLine = 128;
+  const uint32_t front = lesser(bytes, tuning::kTileRecordBytes);
+#pragma unroll 1
+  for (uint32_t i = threadIdx.x * kLine; i < front; i += kTileThreads * kLine) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(in + i));
+  }
+}
+
 // Reads nothing outside the range.
 __device__ __forceinline__ void copy_bytes(char* out, const char* in, int64_t bytes) {
   int64_t begin;

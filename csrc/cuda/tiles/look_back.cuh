@@ -16,18 +16,23 @@ class LookBack {
   __device__ __forceinline__ explicit LookBack(uint64_t* words)
       : words_(words == nullptr ? nullptr : words + blockIdx.y * (gridDim.x + 1)) {}
 
-  // The number of the block's tile among all rows. Holds a barrier.
+  // The number of the block's tile among all rows. One thread must call this, once.
   __device__ __forceinline__ uint32_t take_tile() const {
+    return words_ == nullptr ? blockIdx.x : atomicAdd(reinterpret_cast<uint32_t*>(words_), 1u);
+  }
+
+  // The same for the whole block. Holds a barrier.
+  __device__ __forceinline__ uint32_t share_tile() const {
     __shared__ uint32_t tile;
     if (words_ == nullptr) return blockIdx.x;
-    if (threadIdx.x == 0) tile = atomicAdd(reinterpret_cast<uint32_t*>(words_), 1u);
+    if (threadIdx.x == 0) tile = take_tile();
     __syncthreads();
     return tile;
   }
 
   // `tile` is number `index` in its row. Call this as soon as its count is known.
   __device__ __forceinline__ void publish(uint32_t tile, uint32_t index, uint32_t count) const {
-    if (threadIdx.x == 0 && words_ != nullptr) state(tile) = (index == 0 ? kRunning : kOwn) | count;
+    if (threadIdx.x == 0 && words_ != nullptr) store(tile, (index == 0 ? kRunning : kOwn) | count);
   }
 
   // The sum of the counts before the tile in its row. One warp must call this.
@@ -35,15 +40,26 @@ class LookBack {
                                                 uint32_t count) const {
     if (index == 0) return 0;
     const uint64_t sum = walk_back(tile, index);
-    if (lane_id() == 0) state(tile) = kRunning | (sum + count);
+    if (lane_id() == 0) store(tile, kRunning | (sum + count));
     return sum;
   }
 
  private:
   static constexpr uint64_t kOwn = uint64_t{1} << 62, kRunning = uint64_t{2} << 62;
 
-  __device__ __forceinline__ volatile uint64_t& state(uint32_t tile) const {
-    return words_[tile + 1];
+  __device__ __forceinline__ void store(uint32_t tile, uint64_t word) const {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(words_ + tile + 1), "l"(word));
+  }
+
+  // The word of the tile that is `back` before this one. A row has nothing before its first.
+  __device__ __forceinline__ uint64_t load(uint32_t tile, uint32_t index, uint32_t back) const {
+    uint64_t word = kRunning;
+    if (back <= index) {
+      asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+                   : "=l"(word)
+                   : "l"(words_ + (tile + 1 - back)));
+    }
+    return word;
   }
 
   __device__ __forceinline__ uint64_t walk_back(uint32_t tile, uint32_t index) const {
@@ -52,8 +68,7 @@ class LookBack {
       uint64_t word;
       uint32_t running, needed;
       do {
-        word = kRunning;
-        if (back <= index) word = state(tile - back);
+        word = load(tile, index, back);
         running = __ballot_sync(kAllLanes, word >= kRunning);
         needed = running ^ (running - 1);  // the lanes up to the first such
       } while ((__ballot_sync(kAllLanes, word == 0) & needed) != 0);

@@ -58,9 +58,7 @@ __device__ __forceinline__ void copy_words(Word* out, uint32_t first, uint32_t s
     Word words[kBatch];
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      if (base + i * step >= count) continue;
-      const Word* const from = source(base + i * step);
-      words[i] = kPadded && from == nullptr ? Word{} : __ldg(from);
+      if (base + i * step < count) words[i] = load_word<kPadded>(source(base + i * step));
     }
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
@@ -80,6 +78,9 @@ __device__ __forceinline__ void move_words(const PayloadMove& move, int64_t firs
   const uint64_t words = static_cast<uint64_t>(move.payload.record_bytes) / sizeof(Word);
   Word* const out = reinterpret_cast<Word*>(move.payload.out) + first_out * words;
 
+  if (words == 1 && gridDim.y == 1) {
+    return fill(out, count, [&](uint32_t i) { return load_word<kPadded>(word_of(record(i), 0)); });
+  }
   if (words < kTileThreads) {
     const auto each = static_cast<uint32_t>(words);
     const uint32_t share = gridDim.y == 1 ? count : ceil_div(count, gridDim.y);

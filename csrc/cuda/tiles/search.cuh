@@ -29,44 +29,47 @@ struct Team {
 };
 
 // Narrows each of N searches, side by side, to within `slack` of the first i that fails
-// passes(search, i). Only i from low to high - 1 are tried, and it ends whatever they give. The
-// whole warp must take part.
-template <int N, class Passes>
-__device__ __forceinline__ void search(Team team, Bounds (&searches)[N], int slack, Passes passes) {
+// passes(search, load(search, i)). Only i from low to high - 1 are loaded, and it ends whatever
+// they hold. The whole warp must take part.
+template <int N, class Load, class Passes>
+__device__ __forceinline__ void search(Team team, Bounds (&searches)[N], int slack, Load load,
+                                       Passes passes) {
+  // A search probes the multiples of `step` that follow `base`.
+  int64_t base[N], step[N];
+#pragma unroll
+  for (int s = 0; s < N; ++s) {
+    const auto [low, high] = searches[s];
+    int shift = greater(bit_length(high - low) - 1 - team.log_lanes, 0);
+    if ((high >> shift) - (low >> shift) > team.lanes()) ++shift;
+    step[s] = int64_t{1} << shift;
+    base[s] = low & -step[s];
+  }
   for (;;) {
     bool is_open = false;
 #pragma unroll
-    for (int s = 0; s < N; ++s) is_open |= searches[s].high - searches[s].low > slack;
-    if (!__any_sync(kAllLanes, is_open)) return;
+    for (int s = 0; s < N; ++s)
+      is_open |= searches[s].high - greater(searches[s].low, base[s]) > slack;
+    if (!__any_sync(kAllLanes, is_open)) break;
 
-    int shift[N] = {};
-    bool passed[N];
-    const auto probe = [&](int s, int lane) {
-      return ((searches[s].low >> shift[s]) + lane + 1) << shift[s];
-    };
+    bool is_low[N], is_loaded[N];
+    decltype(load(0, 0)) loaded[N] = {};
 #pragma unroll
     for (int s = 0; s < N; ++s) {
-      const auto [low, high] = searches[s];
-      shift[s] = greater(bit_length(high - low) - 1 - team.log_lanes, 0);
-      if ((high >> shift[s]) - (low >> shift[s]) > team.lanes()) ++shift[s];
-      const int64_t own = probe(s, team.lane());
-      passed[s] = own <= high && passes(s, own - 1);
+      const int64_t own = base[s] + static_cast<uint32_t>(team.lane() + 1) * step[s];
+      is_low[s] = own <= searches[s].low;
+      is_loaded[s] = !is_low[s] && own <= searches[s].high;
+      if (is_loaded[s]) loaded[s] = load(s, own - 1);
     }
 #pragma unroll
     for (int s = 0; s < N; ++s) {
-      const int leading = __clz(__brev(~team.ballot(passed[s])));
-      if (leading < team.lanes())
-        searches[s].high = lesser(searches[s].high, probe(s, leading) - 1);
-      if (leading > 0) searches[s].low = probe(s, leading - 1);
+      const uint32_t votes = team.ballot(is_low[s] | (is_loaded[s] & passes(s, loaded[s])));
+      base[s] += static_cast<uint32_t>(__popc(votes)) * step[s];
+      searches[s].high = lesser(searches[s].high, base[s] + step[s] - 1);
+      step[s] = ((step[s] - 1) >> greater(team.log_lanes, 1)) + 1;
     }
   }
-}
-
-template <class Passes>
-__device__ __forceinline__ Bounds search(Team team, Bounds bounds, int slack, Passes passes) {
-  Bounds searches[] = {bounds};
-  search(team, searches, slack, [&](int, int64_t i) { return passes(i); });
-  return searches[0];
+#pragma unroll
+  for (int s = 0; s < N; ++s) searches[s].low = greater(searches[s].low, base[s]);
 }
 
 // One row of two sorted inputs.
@@ -76,19 +79,20 @@ struct RowPair {
   const RowInput &a, &b;
   int64_t row, a_length, b_length;
 
-  __device__ __forceinline__ Rank<Bits> a_rank(int64_t i) const {
-    return rank_at(order, a.at(row, i));
-  }
-
-  __device__ __forceinline__ Rank<Bits> b_rank(int64_t j) const {
-    return rank_at(order, b.at(row, j));
-  }
+  __device__ __forceinline__ Bits a_key(int64_t i) const { return key_at<Bits>(a.at(row, i)); }
+  __device__ __forceinline__ Bits b_key(int64_t j) const { return key_at<Bits>(b.at(row, j)); }
 
   // How many of the first `count` results of their merge come from `a`.
   __device__ __forceinline__ Bounds merge_path(Team team, int64_t count, int slack) const {
+    struct Keys {
+      Bits a, b;
+    };
     const CutRange<int64_t> range(count, a_length, b_length);
-    return search(team, {range.low, range.high}, slack,
-                  [&](int64_t i) { return a_rank(i) >= b_rank(count - 1 - i); });
+    Bounds path[] = {{range.low, range.high}};
+    search(
+        team, path, slack, [&](int, int64_t i) { return Keys{a_key(i), b_key(count - 1 - i)}; },
+        [&](int, Keys keys) { return order.rank(keys.a) >= order.rank(keys.b); });
+    return path[0];
   }
 };
 

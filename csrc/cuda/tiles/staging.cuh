@@ -48,29 +48,48 @@ class Origins {
         .at(staged_.row_of(source), i);
   }
 
+  // Whether the staged keys from `first` to `last` are evenly spaced, and then by how much.
+  __device__ __forceinline__ bool is_even(uint32_t first, uint32_t last, int64_t& stride) const {
+    const uint32_t i = staged_.within_row(first);
+    stride = i < staged_.a_count ? a_.stride : b_.stride;
+    return i + (last - first) < (i < staged_.a_count ? staged_.a_count : staged_.per_row());
+  }
+
  private:
   const Staged<kWholeRows>& staged_;
   RowInput a_, b_;
 };
 
-// `ranks` has room for whole batches, so that nothing here branches between a load and its use.
+// A warp takes neighbouring keys, so that it seldom has to tell `a` from `b` for each. `ranks` has
+// room for whole batches, so that nothing branches between a load and its use.
 template <class Bits, bool kWholeRows>
 __device__ __forceinline__ void stage_ranks(const KeyOrder<Bits>& order,
                                             const Staged<kWholeRows>& staged, const RowInput& a,
                                             const RowInput& b, Bits* ranks) {
-  constexpr int kBatch = tuning::kKeysInFlight;
+  constexpr uint32_t kBatch = tuning::kKeysInFlight;
   const Origins<kWholeRows> origins(staged, a, b);
   const uint32_t count = staged.rows * staged.per_row();
 #pragma unroll 1
-  for (uint32_t base = threadIdx.x; base < count; base += kBatch * kTileThreads) {
+  for (uint32_t base = warp_id() * kBatch * kWarp; base < count; base += kBatch * kTileThreads) {
+    const uint32_t own = base + lane_id();
     Bits keys[kBatch];
+    if (int64_t stride; origins.is_even(base, base + kBatch * kWarp - 1, stride)) {
+      const char* const first = origins[own];
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      keys[i] = key_at<Bits>(origins[lesser(base + i * kTileThreads, count - 1)]);
+      for (uint32_t i = 0; i < kBatch; ++i) keys[i] = key_at<Bits>(first + i * kWarp * stride);
+    } else {
+#pragma unroll
+      for (uint32_t i = 0; i < kBatch; ++i) {
+        keys[i] = key_at<Bits>(origins[lesser(own + i * kWarp, count - 1)]);
+      }
     }
+    if (order.is_integer()) {
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      (ranks + base)[i * kTileThreads] = static_cast<Bits>(order.rank(keys[i]));
+      for (uint32_t i = 0; i < kBatch; ++i)
+        (ranks + own)[i * kWarp] = keys[i] ^ order.integer_flip();
+    } else {
+#pragma unroll
+      for (uint32_t i = 0; i < kBatch; ++i) (ranks + own)[i * kWarp] = order.rank(keys[i]);
     }
   }
 }

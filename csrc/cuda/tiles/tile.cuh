@@ -48,30 +48,53 @@ __device__ __forceinline__ Rank<Bits> rank_at(const KeyOrder<Bits>& order, const
   return order.rank(key_at<Bits>(address));
 }
 
-// The key that has `rank`. Only for a rank that several keys share is it read again, at origin().
-template <class Bits, class Origin>
-__device__ __forceinline__ Bits key_of(const KeyOrder<Bits>& order, Rank<Bits> rank,
-                                       Origin origin) {
-  Bits key = order.invert(rank);
-  if (!order.is_invertible(rank)) key = key_at<Bits>(origin());
-  return key;
+// If kPadded, null stands for a word of padding.
+template <bool kPadded, class Word>
+__device__ __forceinline__ Word load_word(const Word* from) {
+  return kPadded && from == nullptr ? Word{} : __ldg(from);
 }
 
-// out[i] = function(i), four at a time while there are that many.
+// out[i] = function(i), a batch at a time while there are that many, and the rest at once.
 template <class T, class Function>
 __device__ __forceinline__ void fill(T* out, uint32_t count, Function function) {
-  constexpr int kBatch = 4;
+  constexpr int kBatch = tuning::kPayloadWordsInFlight;
+  T results[kBatch];
   uint32_t i = threadIdx.x;
 #pragma unroll 1
   for (; i + (kBatch - 1) * kTileThreads < count; i += kBatch * kTileThreads) {
-    T results[kBatch];
 #pragma unroll
     for (int j = 0; j < kBatch; ++j) results[j] = function(i + j * kTileThreads);
 #pragma unroll
     for (int j = 0; j < kBatch; ++j) (out + i)[j * kTileThreads] = results[j];
   }
-#pragma unroll 1
-  for (; i < count; i += kTileThreads) out[i] = function(i);
+  if (i >= count) return;
+#pragma unroll
+  for (int j = 0; j < kBatch - 1; ++j) {
+    if (i + j * kTileThreads < count) results[j] = function(i + j * kTileThreads);
+  }
+#pragma unroll
+  for (int j = 0; j < kBatch - 1; ++j) {
+    if (i + j * kTileThreads < count) (out + i)[j * kTileThreads] = results[j];
+  }
+}
+
+// The same for keys, from their ranks. Only for a rank that several keys share is the key read
+// again, at origin(i).
+template <bool kPadded = false, class Bits, class RankOf, class Origin>
+__device__ __forceinline__ void fill_keys(const KeyOrder<Bits>& order, Bits* out, uint32_t count,
+                                          RankOf rank_of, Origin origin) {
+  if (order.is_integer()) {
+    return fill(out, count, [&](uint32_t i) { return rank_of(i) ^ order.integer_flip(); });
+  }
+  bool is_exact = true;
+  fill(out, count, [&](uint32_t i) {
+    const Rank<Bits> rank = rank_of(i);
+    is_exact &= order.is_invertible(rank);
+    return order.invert(rank);
+  });
+  if (is_exact) return;
+  fill(out, count,
+       [&](uint32_t i) { return load_word<kPadded>(reinterpret_cast<const Bits*>(origin(i))); });
 }
 
 // The same for indices of `width` bytes, from number `first` on. A width of 0 writes nothing.
