@@ -37,6 +37,16 @@ class Launcher {
   bool has_predecessor_ = false;
 };
 
+// For __launch_bounds__: `blocks` of `threads`, or as many as the target's multiprocessors hold.
+constexpr int resident(int blocks, int threads) {
+#if __CUDA_ARCH__ == 750
+  constexpr int kThreads = 1024;
+#else
+  constexpr int kThreads = 1536;
+#endif
+  return blocks * threads <= kThreads ? blocks : kThreads / threads;
+}
+
 // Lets the call's next kernel be launched, once every block has got here or ended.
 __device__ __forceinline__ void release_successor() {
 #if __CUDA_ARCH__ >= 900

@@ -74,7 +74,8 @@ __device__ __forceinline__ void merge_piece(const SortJob<Bits>& job, const Wind
 }
 
 template <class Bits>
-__global__ void __launch_bounds__(kTileThreads, tuning::kMergePassBlocksPerMultiprocessor)
+__global__ void __launch_bounds__(kTileThreads,
+                                  resident(tuning::kMergePassBlocksPerMultiprocessor, kTileThreads))
     merge_runs(const __grid_constant__ SortJob<Bits> job, int pass) {
   await_predecessor();
   const auto window_of = [&](int lane) { return int64_t{lane} * gridDim.x + blockIdx.x; };

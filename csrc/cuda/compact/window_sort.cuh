@@ -131,7 +131,8 @@ struct WindowSort {
 };
 
 template <class Bits>
-__global__ void __launch_bounds__(WindowSort<Bits>::kThreads, 3)
+__global__ void __launch_bounds__(WindowSort<Bits>::kThreads,
+                                  resident(3, WindowSort<Bits>::kThreads))
     sort_windows(const __grid_constant__ SortJob<Bits> job) {
   using Sort = WindowSort<Bits>;
   __shared__ Sort sort;

@@ -113,7 +113,8 @@ __device__ __forceinline__ void write_keys_and_indices(const MergeJob<Bits>& job
 
 // Narrow keys without records fit in 48 registers, which admits a fifth block.
 template <class Bits, class Payloads>
-constexpr int kResidentBlocks = sizeof(Bits) < 8 && !kHasPayloads<Payloads> ? 5 : 4;
+constexpr int kResidentBlocks =
+    resident(sizeof(Bits) < 8 && !kHasPayloads<Payloads> ? 5 : 4, kTileThreads);
 
 template <class Bits, bool kWholeRows, class Payloads>
 __global__ void __launch_bounds__(kTileThreads, (kResidentBlocks<Bits, Payloads>))

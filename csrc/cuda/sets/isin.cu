@@ -88,7 +88,7 @@ __device__ __forceinline__ void find_samples(const Bits* table, uint32_t count,
 }
 
 template <class Bits>
-__global__ void __launch_bounds__(kTileThreads, 6)
+__global__ void __launch_bounds__(kTileThreads, resident(6, kTileThreads))
     isin_by_table(const __grid_constant__ IsinJob<Bits> job) {
   extern __shared__ int4 memory[];
   auto* const table = reinterpret_cast<Bits*>(memory);

@@ -5,121 +5,12 @@
 // holds one key, or one side, is not staged: its results are spans of the inputs.
 
 #include "core/set_tuning.h"
+#include "cuda/sets/cuts.cuh"
+#include "cuda/sets/spans.cuh"
 #include "cuda/sets/walk.cuh"
-#include "cuda/tiles/bytes.cuh"
 
 namespace selectops::cuda {
 namespace {
-
-// A cut near a multiple of the tile's length. The other two places count from that multiple.
-struct alignas(SetPlan::kCutBytes) TileCut {
-  int64_t a;
-  int16_t place;       // 1 after a pair across the multiple, or less than 0 at a long run's start
-  int16_t run_end;     // of the key that follows, up to a tile and one on; 0 if it is not known
-  bool is_inside_run;  // that key has a copy before the cut
-};
-static_assert(sizeof(TileCut) == SetPlan::kCutBytes);
-
-// As balanced_path, by a team. The first cut in a run that fills its tile moves to the run's start,
-// so that where long runs meet, no tile holds two keys and keeps the later ones waiting for a walk.
-template <class Bits>
-__device__ __forceinline__ TileCut find_cut(const RowPair<Bits>& pair, const SetPlan& plan,
-                                            int64_t count) {
-  const Team team{plan.log_lanes};
-  const int64_t i = pair.merge_path(team, count, 0).low, j = count - i;
-  const bool has_a = i < pair.a_length, has_b = j < pair.b_length;
-  const Bits around[] = {has_a ? pair.a_key(i) : Bits{}, has_b ? pair.b_key(j) : Bits{},
-                         i > 0 ? pair.a_key(i - 1) : Bits{}, j > 0 ? pair.b_key(j - 1) : Bits{}};
-  const auto rank = [&](Bits key) { return pair.order.rank(key); };
-  const auto next = greater<Rank<Bits>>(has_a ? rank(around[0]) : 0, has_b ? rank(around[1]) : 0);
-  const bool in_a = (has_a || has_b) && i > 0 && rank(around[2]) == next;
-  const bool in_b = (has_a || has_b) && j > 0 && rank(around[3]) == next;
-  if (!__any_sync(kAllLanes, in_a || in_b)) return {i, 0, 0, false};
-
-  // The run's start in `a` and in `b`, then its ends.
-  Bounds ends[] = {{in_a ? 0 : i, i - in_a},
-                   {in_b ? 0 : j, j - in_b},
-                   {i, lesser(i + plan.tile + 1, pair.a_length)},
-                   {j, pair.b_length}};
-  if (!in_a && !in_b) ends[2].high = i, ends[3].high = j;
-  search(
-      team, ends, 0,
-      [&](int end, int64_t at) { return end % 2 == 0 ? pair.a_key(at) : pair.b_key(at); },
-      [&](int end, Bits key) { return end < 2 ? rank(key) > next : rank(key) >= next; });
-  const Cut<int64_t> start{ends[0].low, ends[1].low};
-  const int64_t taken = count - start.a - start.b, run_end = ends[2].low + ends[3].low - count;
-  const bool moves = plan.copies_spans && taken < plan.tile &&
-                     run_end >= lesser<int64_t>(plan.tile, pair.a_length + pair.b_length - count);
-  const Cut<int64_t> cut = moves ? start : balanced<int64_t>({i, j}, start, ends[3].low);
-  const int64_t place = cut.a + cut.b - count;
-  return {cut.a, static_cast<int16_t>(place),
-          static_cast<int16_t>(lesser<int64_t>(run_end, plan.tile + 1)),
-          -taken < place && place < run_end};
-}
-
-// Fills cuts[row][tile], up to the end of each row's last tile, and readies the look-back.
-template <class Bits>
-__global__ void __launch_bounds__(kTileThreads)
-    find_set_cuts(const __grid_constant__ SetJob<Bits> job, TileCut* cuts, uint64_t* words) {
-  release_successor();
-  clear_look_back(words, job.plan.scan_words);
-  const Team team{job.plan.log_lanes};
-  const int64_t own = (int64_t{blockIdx.x} * kTileThreads + threadIdx.x) >> team.log_lanes;
-  const int64_t index = lesser(own, job.plan.cuts - 1);
-  const RowPair<Bits> pair = job.row(index / (job.plan.tiles_per_row + 1));
-  const int64_t count = (index - pair.row * (job.plan.tiles_per_row + 1)) * job.plan.tile;
-  const TileCut cut = find_cut(pair, job.plan, lesser(count, pair.a_length + pair.b_length));
-  if (own == index && team.lane() == 0) cuts[index] = cut;
-}
-
-// The results of a tile that holds one key or one side: a span of `a`, then one of `b`. Positions
-// count from the tile's start, and the first `pairs` of both sides are paired.
-struct Spans {
-  uint32_t pairs, a_first, a_kept, b_kept;
-
-  Spans() = default;
-  __device__ __forceinline__ Spans(SetOperation operation, uint32_t a_count, uint32_t b_count)
-      : pairs(lesser(a_count, b_count)),
-        a_first(operation.keeps_pairs ? 0 : pairs),
-        a_kept((operation.keeps_only_a ? a_count : pairs) - a_first),
-        b_kept(operation.keeps_only_b ? b_count - pairs : 0) {}
-
-  __device__ __forceinline__ uint32_t count() const { return a_kept + b_kept; }
-};
-
-// The keys, then each pair of value tensors.
-template <class Bits, class Payloads, class Function>
-__device__ __forceinline__ void for_each_array(const SetJob<Bits>& job, const Payloads& payloads,
-                                               Function function) {
-  function({job.problem.a, job.problem.b, static_cast<char*>(job.problem.keys), sizeof(Bits)});
-  for_each_move(payloads, [&](const PayloadMove& move) { function(move.payload); });
-}
-
-template <class Bits, class Payloads>
-__device__ __forceinline__ void copy_spans(const SetJob<Bits>& job, const Staged<false>& staged,
-                                           const Spans& spans, int64_t first_out, uint32_t count,
-                                           const Payloads& payloads) {
-  const SetProblem& problem = job.problem;
-  const uint32_t from_a = lesser(spans.a_kept, count);
-  const int64_t a_first = staged.a_begin + spans.a_first, b_first = staged.b_begin + spans.pairs;
-  fill_indices(problem.a_indices, problem.index_width, first_out, count,
-               [&](uint32_t i) { return i < from_a ? a_first + i : -1; });
-  fill_indices(problem.b_indices, problem.index_width, first_out, count, [&](uint32_t i) {
-    if (i >= from_a) return b_first + (i - from_a);
-    return spans.a_first + i < spans.pairs ? staged.b_begin + i : -1;
-  });
-  const auto copy = [&](const Payload& array) {
-    char* const out = array.out + first_out * array.record_bytes;
-    if (from_a > 0) {
-      copy_bytes(out, array.a.at(staged.first_row, a_first), from_a * array.record_bytes);
-    }
-    if (count > from_a) {
-      copy_bytes(out + from_a * array.record_bytes, array.b.at(staged.first_row, b_first),
-                 (count - from_a) * array.record_bytes);
-    }
-  };
-  for_each_array(job, payloads, copy);
-}
 
 // What a block is to do. One thread works it out.
 struct Task {
@@ -129,7 +20,6 @@ struct Task {
   int64_t a_begin, b_begin;
   uint32_t a_count, b_count;
   Spans spans;
-
   Kind kind;
   bool is_last, is_inside_run;
 };
@@ -172,8 +62,9 @@ __device__ __forceinline__ void plan_task(const SetJob<Bits>& job, const TileCut
 }
 
 template <class Bits, class Payloads>
-__global__ void __launch_bounds__(kTileThreads,
-                                  tuning::resident_set_blocks(sizeof(Bits), kHasPayloads<Payloads>))
+__global__ void __launch_bounds__(
+    kTileThreads,
+    resident(tuning::resident_set_blocks(sizeof(Bits), kHasPayloads<Payloads>), kTileThreads))
     set_tiles(const __grid_constant__ SetJob<Bits> job, const TileCut* cuts, uint64_t* words,
               const __grid_constant__ Payloads payloads) {
   __shared__ int warp_counts[kTileWarps];
@@ -191,12 +82,7 @@ __global__ void __launch_bounds__(kTileThreads,
     const Spans spans = task.spans;
     uint32_t count = spans.count();
     look_back.publish(share.tile, share.index, count);
-    for_each_array(job, payloads, [&](const Payload& array) {
-      prefetch_bytes(array.a.at(share.row, staged.a_begin + spans.a_first),
-                     spans.a_kept * array.record_bytes);
-      prefetch_bytes(array.b.at(share.row, staged.b_begin + spans.pairs),
-                     spans.b_kept * array.record_bytes);
-    });
+    prefetch_spans(job, staged, spans, payloads);
     const int64_t first_out = share.claim(problem, look_back, count, task.is_last);
     if (count > 0) copy_spans(job, staged, spans, first_out, count, payloads);
     return;
