@@ -8,6 +8,8 @@ The functions here carry gradients. The ops beneath them, in ``torch.ops.selecto
 
 from torch_selectops import _fakes as _fakes
 from torch_selectops import _vmap as _vmap
+from torch_selectops import distributed
+from torch_selectops._cmake import cmake_prefix_path
 from torch_selectops._compact import (
     compact,
     compact_if,
@@ -78,8 +80,10 @@ __all__ = [
     "argmin",
     "argtopk",
     "build_info",
+    "cmake_prefix_path",
     "compact",
     "compact_if",
+    "distributed",
     "explain",
     "intersect1d",
     "isin",
