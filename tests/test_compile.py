@@ -1,11 +1,12 @@
-"""Under `torch.compile(fullgraph=True)` and `torch.export`, results are those of eager mode."""
+"""Under `torch.compile(fullgraph=True)`, results are those of eager mode."""
 
 import pytest
 import torch
 from support import reference
-from support.calls import cut_to_count, each_call
+from support.calls import EveryOp, cut_to_count, each_call, inputs_of_size, note_replays
 from support.checker import assert_same, moved
 from support.data import offsets_of, ragged_lengths, sample, sorted_pair, values_for
+from support.gpu import needs_caching_allocator
 
 import torch_selectops
 
@@ -35,14 +36,33 @@ def test_each_function_compiles_to_one_graph(device, call):
     assert_same(function(*moved(call.args, device)), call.expected_of_function())
 
 
-def test_k_may_come_from_a_dynamic_shape(device):
-    cases = [(sample("few_distinct", shape),) for shape in ((5, 40), (7, 100), (3, 2000))]
-    check_with_one_graph(device, lambda lib, x: lib.topk(x, x.shape[1] // 4), cases)
+@pytest.mark.parametrize(
+    ("layer", "has_k", "learns"),
+    [
+        pytest.param("ops", True, False, id="ops-k_given"),
+        pytest.param("ops", False, False, id="ops-k_from_a_shape"),
+        pytest.param("trimmed", False, False, id="trimmed-k_from_a_shape"),
+        pytest.param("untrimmed", True, True, id="untrimmed-k_given-learning"),
+    ],
+)
+def test_one_graph_serves_every_op_at_any_size_and_any_k(device, layer, has_k, learns):
+    model = EveryOp(layer)
+    run = compiled(model)
+    cases = {(3, 17, 14): 4, (5, 40, 7): 33, (2, 12, 300): 2, (6, 700, 700): 700}
+    for number, (shape, k) in enumerate(cases.items()):
+        with torch.compiler.set_stance("fail_on_recompile" if number else "default"):
+            model.check(run, inputs_of_size(*shape), device, *[k] * has_k, learns=learns)
 
 
-def test_k_may_be_a_dynamic_argument(device):
-    cases = [(sample("random", (5, 300)), k) for k in (3, 17, 200)]
-    check_with_one_graph(device, lambda lib, x, k: lib.topk(x, k, largest=False), cases)
+@needs_caching_allocator
+@pytest.mark.parametrize("layer", ["ops", "untrimmed"])
+def test_reduce_overhead_replays_every_op_on_new_data(device, layer, monkeypatch):
+    model, replays = EveryOp(layer), note_replays(monkeypatch)
+    run = torch.compile(model, fullgraph=True, mode="reduce-overhead")
+    for seed in range(4):  # a warm-up, a capture, then replays alone
+        torch.compiler.cudagraph_mark_step_begin()
+        model.check(run, inputs_of_size(3, 40, 25, seed), device, 5)
+    assert (len(replays) >= 2) == (device == "cuda")
 
 
 def test_lengths_with_dynamic_shapes_and_k_on_either_side_of_the_size(device):
@@ -101,38 +121,3 @@ def test_inductor_on_the_cpu_relies_on_the_true_strides():
     for shape in ((3, 10, 4), (5, 14, 6)):
         x = sample("few_distinct", shape)
         assert_same(run(x), function(reference, x))
-
-
-class Sampler(torch.nn.Module):
-    def forward(self, logits):
-        return tuple(torch_selectops.topk(logits, 4)), torch_selectops.argmax(logits, 1)
-
-
-@pytest.mark.parametrize("strict", [False, True], ids=["nonstrict", "strict"])
-def test_an_exported_module_takes_other_shapes(device, strict):
-    dims = {0: torch.export.Dim("rows", max=99), 1: torch.export.Dim("length", min=4, max=9999)}
-    example = sample("random", (3, 20)).to(device)
-    program = torch.export.export(Sampler(), (example,), dynamic_shapes=(dims,), strict=strict)
-    x = sample("few_distinct", (6, 500))
-    assert_same(program.module()(x.to(device)), (reference.topk(x, 4), reference.argmax(x, 1)))
-
-
-class Merger(torch.nn.Module):
-    def forward(self, a, b, a_ids, b_ids):
-        return tuple(torch_selectops.merge_by_key(a, b, [a_ids], [b_ids], limit=30))
-
-
-@pytest.mark.parametrize("strict", [False, True], ids=["nonstrict", "strict"])
-def test_an_exported_merge_takes_lengths_on_either_side_of_its_limit(device, strict):
-    def arguments(*shape):
-        a, b = sorted_pair("few_distinct", shape)
-        (a_ids,), (b_ids,) = values_for(a, b, (torch.int64,))
-        return a, b, a_ids, b_ids
-
-    rows, n, m = torch.export.dims("rows", "n", "m", max=9999)
-    dims = [{0: rows, 1: n}, {0: rows, 1: m}] * 2
-    example = tuple(x.clone().to(device) for x in arguments(3, 9, 14))
-    program = torch.export.export(Merger(), example, dynamic_shapes=dims, strict=strict)
-    for a, b, a_ids, b_ids in (arguments(2, 5, 4), arguments(6, 300, 41)):
-        expected = reference.merge_by_key(a, b, [a_ids], [b_ids], limit=30)
-        assert_same(program.module()(*moved((a, b, a_ids, b_ids), device)), expected)

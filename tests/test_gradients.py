@@ -1,11 +1,12 @@
 """The ops are autograd-free, and the Python functions differentiate as torch's do."""
 
 import warnings
+from functools import partial
 from math import inf, nan
 
 import pytest
 import torch
-from support.calls import each_call, needs_torchscript
+from support.calls import each_call, every_op, gradients_of, inputs_of_size, needs_torchscript
 from support.checker import assert_same, moved, needing_gradients, ops
 from support.data import offsets_of, sample
 from support.dtypes import FLOATS, short_name
@@ -199,6 +200,50 @@ def test_first_and_second_derivatives_match_finite_differences(ours, native):
     x = keys("cpu").requires_grad_()
     assert torch.autograd.gradcheck(ours, x, check_forward_ad=True, fast_mode=True)
     assert torch.autograd.gradgradcheck(ours, x, fast_mode=True)
+
+
+@pytest.mark.parametrize("trim", [False, True], ids=["untrimmed", "trimmed"])
+def test_every_function_passes_gradcheck_in_both_modes(device, trim):
+    """Equal keys move together, so that no step changes which of them pair up or win."""
+    inputs = inputs_of_size(2, 9, 6)
+    floats = [x.double() for x in inputs if x.is_floating_point()]
+    distinct = torch.cat([x.flatten() for x in floats]).unique()
+    places = [torch.searchsorted(distinct, x.double()).to(device) for x in inputs]
+
+    def run(levels):
+        given = (
+            levels[at] if x.is_floating_point() else x.to(device)
+            for x, at in zip(inputs, places, strict=True)
+        )
+        return tuple(x for x in tree_leaves(every_op(so, 3, trim, *given)) if x.is_floating_point())
+
+    def finite(levels):
+        return torch.cat([x.flatten() for x in run(levels)]).clamp(min=-1)  # padding is -inf
+
+    levels = torch.arange(len(distinct), dtype=torch.float64, device=device).requires_grad_()
+    assert torch.autograd.gradcheck(
+        finite, levels, check_forward_ad=True, fast_mode=True, nondet_tol=1e-9
+    )
+
+
+def test_every_function_sends_the_same_gradients_under_vmap(device):
+    samples = [moved(inputs_of_size(2, 9, 6, seed), device) for seed in range(2)]
+    inputs = needing_gradients([torch.stack(column) for column in zip(*samples, strict=True)])
+    run = partial(every_op, so, 3, False)
+    looped = [tree_leaves(run(*(x[number] for x in inputs))) for number in range(2)]
+    expected = [torch.stack(column) for column in zip(*looped, strict=True)]
+    assert_equal(gradients_of(torch.vmap(run)(*inputs), inputs), gradients_of(expected, inputs))
+
+
+@each_pair
+def test_the_input_may_be_overwritten_before_the_backward_pass(device, ours, native):
+    def overwriting(x):
+        scores = x.clone()
+        result = ours(scores)
+        scores.zero_()
+        return result
+
+    assert_equal(gradient(overwriting, keys(device)), gradient(native, keys(device)))
 
 
 @pytest.mark.graphs

@@ -6,6 +6,7 @@ equals the lower position comes first. Results are the same, bit for bit, on eve
 The functions here carry gradients. The ops beneath them, in ``torch.ops.selectops``, do not.
 """
 
+from torch_selectops import _autocast as _autocast
 from torch_selectops import _fakes as _fakes
 from torch_selectops import _vmap as _vmap
 from torch_selectops import distributed
@@ -22,6 +23,7 @@ from torch_selectops._introspection import BuildInfo, algorithms, build_info, ex
 from torch_selectops._merge import merge, merge_by_key, merge_with_indices
 from torch_selectops._merge_split import merge_split
 from torch_selectops._numpy_style.functions import intersect1d, isin, setdiff1d, setxor1d, union1d
+from torch_selectops._override.block import override
 from torch_selectops._reductions import amax, amin, argmax, argmin, max, min
 from torch_selectops._results import (
     KeysCount,
@@ -94,6 +96,7 @@ __all__ = [
     "merge_split",
     "merge_with_indices",
     "min",
+    "override",
     "partition",
     "partition_if",
     "partition_three_way",

@@ -30,7 +30,7 @@ def _finish(
     """`results` are the values and positions from a compaction of `input`."""
     values, positions = trimmed(op, results, count) if trim else results
     if may_need_gradient([input]):
-        values = gather_kept(input, positions, padded)
+        values = gather_kept(input, positions, padded).type_as(values)  # autocast may widen them
     return values, positions
 
 
@@ -173,7 +173,7 @@ def partition_if(
         input, comparison, tensor_like("partition_if", "threshold", threshold, input), index_dtype
     )
     if may_need_gradient([input]):
-        values = gather_records(input, indices)
+        values = gather_records(input, indices).type_as(values)
     return ValuesIndicesCount(values, indices, count)
 
 
@@ -202,5 +202,5 @@ def partition_three_way(
         index_dtype,
     )
     if may_need_gradient([input]):
-        values = gather_records(input, indices)
+        values = gather_records(input, indices).type_as(values)
     return ValuesIndicesCounts(values, indices, counts)

@@ -11,6 +11,7 @@ from torch._C._functorch import CInterpreter, peek_interpreter_stack
 from torch.autograd import forward_ad
 
 _MAKE_FX_MODE = torch._C._TorchDispatchModeKey.PROXY
+_unsafe_view = torch.ops.aten._unsafe_view.default
 
 
 def _is_differentiated_or_recorded() -> bool:
@@ -71,6 +72,27 @@ def may_need_gradient(inputs: list[Tensor]) -> bool:
         return _may_hide_gradient(inputs)
 
 
+def joined(parts: list[Tensor], dim: int) -> Tensor:
+    """As `torch.cat`, which under CPU autocast refuses narrow floats other than autocast's."""
+    if not torch.jit.is_scripting():  # noqa: SIM102  TorchScript skips only a whole branch
+        if torch.is_autocast_enabled("cpu"):
+            with torch.autocast("cpu", enabled=False):
+                return torch.cat(parts, dim)
+    return torch.cat(parts, dim)
+
+
+def _unversioned(source: Tensor) -> Tensor:
+    """An alias that may be saved for the backward pass, though `source` is then written in place.
+
+    `Tensor.gather` saves its input for the shape alone. Models rely on `torch.topk` not doing so.
+    """
+    is_recorded = torch.compiler.is_compiling() or torch._C._is_tracing()
+    if is_recorded or type(source) not in (Tensor, torch.nn.Parameter):
+        return source
+    alias: Tensor = _unsafe_view(source, source.shape)
+    return alias
+
+
 def _gather_by_indexing(source: Tensor, dim: int, positions: Tensor) -> Tensor:
     """Dims of `source` past those of `positions` move whole."""
     dims = positions.dim()
@@ -91,6 +113,8 @@ def gather(source: Tensor, dim: int, positions: Tensor) -> Tensor:
         return source.clone()
     if source.is_cpu and source.dtype in (torch.float16, torch.bfloat16):
         return _gather_by_indexing(source, dim, positions)
+    if not torch.jit.is_scripting():
+        source = _unversioned(source)
     return source.gather(dim, positions.long())
 
 

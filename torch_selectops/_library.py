@@ -30,6 +30,7 @@ __all__ = [
     "expendable",
     "native",
     "register",
+    "register_autocast",
     "register_vmap",
 ]
 
@@ -66,6 +67,11 @@ def register(name: str, fake: Callable[..., object]) -> None:
     FAKES[name] = fake
     torch.library.register_fake(f"selectops::{name}", fake, lib=_registrations)
     _registrations.impl(name, torch.library.fallthrough_kernel, "Autograd")
+
+
+def register_autocast(name: str, kernel: Callable[..., object]) -> None:
+    for key in ("AutocastCPU", "AutocastCUDA"):
+        _registrations.impl(name, kernel, key)
 
 
 def register_vmap(name: str, rule: Callable[..., object]) -> None:

@@ -3,14 +3,15 @@
 import torch
 from torch import Tensor
 
-from torch_selectops._gradients import gather_records, may_need_gradient
+from torch_selectops._gradients import gather_records, joined, may_need_gradient
 from torch_selectops._library import expendable
 from torch_selectops._results import KeysIndices, KeysValues
 from torch_selectops._sortedness import require_sorted_pair
+from torch_selectops._tracing import with_traced_size
 
 
 def _gather_from_both(of_a: Tensor, of_b: Tensor, positions: Tensor) -> Tensor:
-    return gather_records(torch.cat([of_a, of_b], positions.dim() - 1), positions)
+    return gather_records(joined([of_a, of_b], positions.dim() - 1), positions)
 
 
 def merge(
@@ -47,6 +48,8 @@ def merge(
         >>> merge(torch.tensor([1, 4, 6]), torch.tensor([2, 4]))
         tensor([1, 2, 4, 4, 6])
     """
+    if isinstance(limit, Tensor) and torch.jit.is_tracing():
+        return with_traced_size(merge, "limit", locals())
     if may_need_gradient([a, b]):
         _, positions = torch.ops.selectops.merge_with_indices(a, b, descending, limit, None, tile)
         keys = _gather_from_both(a, b, positions)
@@ -80,6 +83,8 @@ def merge_with_indices(
         >>> merge_with_indices(torch.tensor([1, 4, 6]), torch.tensor([2, 4]), limit=4)
         KeysIndices(keys=tensor([1, 2, 4, 4]), indices=tensor([0, 3, 1, 4]))
     """
+    if isinstance(limit, Tensor) and torch.jit.is_tracing():
+        return with_traced_size(merge_with_indices, "limit", locals())
     keys, indices = torch.ops.selectops.merge_with_indices(
         a, b, descending, limit, index_dtype, tile
     )
@@ -116,6 +121,8 @@ def merge_by_key(
         >>> merge_by_key(a, b, [torch.tensor([10.0, 40.0])], [torch.tensor([20.0])])
         KeysValues(keys=tensor([1, 2, 4]), values=[tensor([10., 20., 40.])])
     """
+    if isinstance(limit, Tensor) and torch.jit.is_tracing():
+        return with_traced_size(merge_by_key, "limit", locals())
     keys, values = torch.ops.selectops.merge_by_key(
         a, b, expendable(a_values), expendable(b_values), descending, limit, tile
     )

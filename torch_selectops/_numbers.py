@@ -45,9 +45,9 @@ def _from_int(op: str, name: str, number: int, like: Tensor) -> Tensor:
     if not _is_inexact(like):
         if not holds(like, number):
             raise RuntimeError(_unheld(op, name, str(number), like))
-    elif abs(number) > 0x7FFFFFFFFFFFFFFF:
+    elif number > 0x7FFFFFFFFFFFFFFF or number < -0x7FFFFFFFFFFFFFFF:  # a script's `abs` overflows
         return _rounded(like, float(number))
-    elif abs(number) > 65504:  # by way of a double it would be rounded twice
+    elif number > 65504 or number < -65504:  # by way of a double it would be rounded twice
         return torch.full((), number, dtype=torch.int64, device=like.device).to(like.dtype)
     return torch.full((), number, dtype=like.dtype, device=like.device)
 

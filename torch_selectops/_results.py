@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from torch import Tensor
+from torch.utils import _pytree as pytree
 
 
 class ValuesIndices(NamedTuple):
@@ -88,3 +89,11 @@ class ValuesIndicesCounts(NamedTuple):
     values: Tensor
     indices: Tensor
     counts: Tensor
+
+
+# A saved `torch.export` program refers to its results by these names, so they must never change.
+for _result in (
+    *(ValuesIndices, ValuesCount, ValuesIndicesCount, ValuesIndicesCounts, LowHigh),
+    *(KeysIndices, KeysValues, KeysCount, KeysOriginsCount, KeysValuesCount, KeysFirstsCount),
+):
+    pytree._register_namedtuple(_result, serialized_type_name=f"torch_selectops.{_result.__name__}")

@@ -69,12 +69,23 @@ torch.fx.node.has_side_effect(torch.ops.selectops._require_sorted)
 torch.fx.node.has_side_effect(torch.ops.selectops._require_sorted.default)
 
 
+@torch.jit.script_if_tracing
+def _traced_check(
+    op: str, name: str, keys: Tensor, descending: bool, lengths: Tensor | None
+) -> Tensor:
+    """A trace drops an op that has no results, but keeps a call of a script."""
+    _raise_if_unsorted(op, name, keys, descending, lengths)
+    return keys.new_empty(0)
+
+
 def require_sorted(
     op: str, name: str, keys: Tensor, descending: bool, lengths: Tensor | None = None
 ) -> None:
     """Raises at the first key that is out of order. Needs valid keys, and waits for the device."""
     if torch.jit.is_scripting():  # a saved script must load where there is no Python
         _raise_if_unsorted(op, name, keys, descending, lengths)
+    elif torch._C._is_tracing():
+        _traced_check(op, name, keys, descending, lengths)
     else:
         torch.ops.selectops._require_sorted(op, name, keys, descending, lengths)
 

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch_selectops import _library as _library  # defines the ops
 from torch_selectops._gradients import gather, gather_padded, may_need_gradient
 from torch_selectops._results import ValuesIndices
+from torch_selectops._tracing import with_traced_size
 
 # Looked up once: the path costs a tenth of a small call.
 _topk_op = torch.ops.selectops.topk
@@ -65,6 +66,8 @@ def topk(
         >>> topk(torch.tensor([1.0, 7.0, 3.0, 7.0]), 3)
         ValuesIndices(values=tensor([7., 7., 3.]), indices=tensor([1, 3, 2]))
     """
+    if isinstance(k, Tensor) and torch.jit.is_tracing():
+        return with_traced_size(topk, "k", locals())
     if not may_need_gradient([input]):
         # Each argument passed costs host time, so the four that are rarely given are left out.
         if lengths is None and ids is None and index_dtype is None and algorithm is None:
@@ -106,6 +109,8 @@ def topk_values(
     algorithm: str | None = None,
 ) -> Tensor:
     """Returns the ``values`` of :func:`topk`, which describes the arguments."""
+    if isinstance(k, Tensor) and torch.jit.is_tracing():
+        return with_traced_size(topk_values, "k", locals())
     if not may_need_gradient([input]):
         values: Tensor = torch.ops.selectops.topk_values(
             input, k, dim, largest, sorted, lengths, algorithm
@@ -127,6 +132,8 @@ def argtopk(
     algorithm: str | None = None,
 ) -> Tensor:
     """Returns the ``indices`` of :func:`topk`, which describes the arguments."""
+    if isinstance(k, Tensor) and torch.jit.is_tracing():
+        return with_traced_size(argtopk, "k", locals())
     indices: Tensor = torch.ops.selectops.argtopk(
         input, k, dim, largest, sorted, lengths, ids, index_dtype, algorithm
     )
@@ -163,6 +170,8 @@ def segment_topk(
         tensor([[ 1,  0],
                 [ 3, -1]])
     """
+    if isinstance(k, Tensor) and torch.jit.is_tracing():
+        return with_traced_size(segment_topk, "k", locals())
     if not may_need_gradient([input]):
         values, indices = torch.ops.selectops.segment_topk(
             input, offsets, k, largest, sorted, ids, index_dtype

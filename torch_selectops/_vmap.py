@@ -14,6 +14,7 @@ from torch.utils._pytree import tree_map
 
 from torch_selectops import _fakes as _fakes
 from torch_selectops import _sortedness as _sortedness
+from torch_selectops._autocast import PROMOTIONS
 from torch_selectops._library import FAKES, register_vmap
 
 
@@ -161,6 +162,8 @@ def _batched(name: str, info: Any, dims: tuple[Any, ...], *values: Any) -> tuple
     def like(result: Tensor, sample: Tensor) -> Tensor:
         return result.view(info.batch_size, *sample.shape).to(sample.dtype)
 
+    if name in PROMOTIONS:  # vmap sees a call before autocast does
+        values = PROMOTIONS[name](values, dims)
     samples = FAKES[name](*map(partial(_each_tensor, _one_sample), values, dims))
     call = _Call(getattr(torch.ops.selectops, name).default, info.batch_size, dims, values)
     results = _RULES.get(name, _rows)(call)

@@ -9,7 +9,18 @@ from torch.utils._pytree import tree_map
 
 import torch_selectops
 from support import reference
-from support.checker import SET_OPERATIONS, ops, set_values
+from support.checker import (
+    REDUCTIONS,
+    SET_OPERATIONS,
+    SET_OPS,
+    assert_same,
+    moved,
+    needing_gradients,
+    noting,
+    ops,
+    set_values,
+    tensors_in,
+)
 from support.data import offsets_of, ragged_lengths, random_ids, sample, sorted_pair, values_for
 from support.layouts import transposed
 from support.runs import elements_and_keys, lengths_for, mask_of, pooled_pair, thresholds_in
@@ -33,6 +44,13 @@ class Recorder(TorchDispatchMode):
         self.ops.append(op)
         self.args.append(args)
         return op(*args, **(kwargs or {}))
+
+
+def note_replays(monkeypatch):
+    """A list that gains an entry whenever a CUDA graph is replayed."""
+    replays, replay = [], torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
+    return replays
 
 
 class Call(NamedTuple):
@@ -159,6 +177,100 @@ CALLS = _calls() | _set_calls() | _compaction_calls()
 OP_NAMES = sorted({call.name for call in CALLS.values()})
 
 each_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+
+
+def inputs_of_size(rows, n, m, seed=0):
+    """The tensors that `every_op` takes. No two sizes need be related."""
+    a, b = pooled_pair("random", (rows, n, m), run=2, seed=seed)
+    x, flat = sample("few_distinct", (rows, n), seed=seed), sample("random", (n + m,), seed=seed)
+    lengths, offsets = ragged_lengths(x.shape, 3, seed=seed), offsets_of([1, 0, *[m // 3] * rows])
+    other = sample("random", (rows, m), seed=seed + 1)
+    tensors = x, a, b, other, x > x.median(), thresholds_in(x, seed), lengths, flat, offsets
+    return tuple(tensor.clone(memory_format=torch.contiguous_format) for tensor in tensors)
+
+
+def every_op(lib, k, flag, x, a, b, other, mask, threshold, lengths, flat, offsets):
+    """All the ops in one function, which is much quicker to compile than one function for each.
+
+    `lib` is the ops, the functions or the reference, and `flag` is its `pad` or `trim`.
+    """
+    options = False, False, lengths, None, flag
+    results = {
+        "topk": lib.topk(x, k),
+        "argtopk": lib.argtopk(x.T, k, 0, False),
+        "topk_values": lib.topk_values(x, k, -1, True, True, lengths),
+        "segment_topk": lib.segment_topk(flat, offsets, k),
+        "merge": lib.merge(a, b, False, k),
+        "merge_with_indices": lib.merge_with_indices(a, b, False, 4 * k),
+        "merge_by_key": lib.merge_by_key(a, b, [x], [other], False, k),
+        "isin_sorted": lib.isin_sorted(b, a, False, False, lengths),
+        "compact": lib.compact(a, mask, flag),
+        "compact_if": lib.compact_if(x, "ge", threshold, flag),
+        "partition": lib.partition(a, mask),
+        "partition_if": lib.partition_if(x, "lt", threshold),
+        "partition_three_way": lib.partition_three_way(a, threshold, threshold),
+        "unique_sorted": lib.unique_sorted(a, lengths, flag),
+        "segment_sort": lib.segment_sort(flat, offsets),
+    }
+    for name in REDUCTIONS:
+        results[name] = getattr(lib, name)(x.T, 0)
+    for name in SET_OPS:
+        results[name] = getattr(lib, name)(a, b, *set_values(name, [x], [other]), *options)
+    return results
+
+
+def expected_of_every_op(k, inputs, trim=False):
+    results = every_op(reference, k, True, *inputs)
+    trims = {call.name for call in CALLS.values() if trim and call.trims}
+    return {name: cut_to_count(out) if name in trims else out for name, out in results.items()}
+
+
+def assert_all_same(got, expected):
+    __tracebackhide__ = True
+    assert sorted(got) == OP_NAMES
+    for name in OP_NAMES:
+        with noting(f"op: {name}"):
+            assert_same(got[name], expected[name])
+
+
+def gradients_of(results, inputs):
+    """Every slot has a weight of its own. They are small integers, so any order of sums agrees."""
+    outputs = [out for out in tensors_in(results) if out.is_floating_point()]
+    weights = [(torch.arange(out.numel()) % 17 + 1).to(out).view(out.shape) for out in outputs]
+    wanted = [x for x in tensors_in(inputs) if x.requires_grad]
+    return torch.autograd.grad(outputs, wanted, weights, materialize_grads=True)
+
+
+# The library and its `pad` or `trim`, which `every_op` takes.
+LAYERS = {
+    "ops": (ops, True),
+    "untrimmed": (torch_selectops, False),
+    "trimmed": (torch_selectops, True),
+}
+
+
+class EveryOp(torch.nn.Module):
+    """`every_op` on one of the `LAYERS`. Without a `k`, it computes one from a shape."""
+
+    def __init__(self, layer):
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, inputs, k=None):
+        lib, flag = LAYERS[self.layer]
+        return every_op(lib, inputs[0].size(1) // 4 if k is None else k, flag, *inputs)
+
+    def check(self, program, inputs, device, *k, learns=False):
+        """Requires the reference's results of a program made from this, and eager's gradients."""
+        __tracebackhide__ = True
+        placed = moved(tuple(x.clone() for x in inputs), device)
+        got = program(needing_gradients(placed) if learns else placed, *k)
+        size = k[0] if k else inputs[0].size(1) // 4
+        assert_all_same(got, expected_of_every_op(size, inputs, self.layer == "trimmed"))
+        if learns:
+            eager = self(placed, *k)
+            pair = ([results[name] for name in OP_NAMES] for results in (got, eager))
+            torch.testing.assert_close(*(gradients_of(x, placed) for x in pair), rtol=0, atol=0)
 
 
 needs_torchscript = pytest.mark.skipif(

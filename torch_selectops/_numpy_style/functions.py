@@ -12,7 +12,7 @@ from torch import Tensor
 
 from torch_selectops._checks import fail
 from torch_selectops._compact import compact, unique_sorted
-from torch_selectops._gradients import is_recorded_or_transformed
+from torch_selectops._gradients import is_recorded_or_transformed, joined
 from torch_selectops._numpy_style.arrays import ArrayLike, promoted, tensors, weakly_typed
 from torch_selectops._sets.keys import (
     set_difference,
@@ -183,7 +183,7 @@ def setxor1d(
         return keys
     places = torch.arange(b.size(0), device=b.device)
     nans = compact(b, places >= numbers if assume_unique else places == numbers).values
-    return torch.cat([keys, nans])
+    return joined([keys, nans], 0)
 
 
 def setdiff1d(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from torch_selectops._gradients import gather_kept, may_need_gradient
+from torch_selectops._gradients import gather_kept, joined, may_need_gradient
 from torch_selectops._library import expendable
 from torch_selectops._results import KeysCount, KeysOriginsCount, KeysValuesCount
 from torch_selectops._sortedness import require_sorted_pair
@@ -90,12 +90,15 @@ def _sources(name: str, of_a: Tensor, of_b: Tensor) -> list[Tensor]:
     return [of_a] if name in ["set_intersection", "set_difference"] else [of_a, of_b]
 
 
-def _gather(sources: list[Tensor], in_a: Tensor, in_b: Tensor, padded: bool) -> Tensor:
+def _gather(
+    result: Tensor, sources: list[Tensor], in_a: Tensor, in_b: Tensor, padded: bool
+) -> Tensor:
+    """The op's `result` again, with a gradient."""
     if len(sources) == 1:
-        return gather_kept(sources[0], in_a, padded)
+        return gather_kept(sources[0], in_a, padded).type_as(result)  # autocast may have widened it
     dim = in_a.dim() - 1
     positions = torch.where((in_a < 0) & (in_b >= 0), in_b.long() + sources[0].size(dim), in_a)
-    return gather_kept(torch.cat(sources, dim), positions, padded)
+    return gather_kept(joined(sources, dim), positions, padded)
 
 
 def keys_alone(name: str, a: Tensor, b: Tensor, options: Options) -> KeysCount:
@@ -103,9 +106,9 @@ def keys_alone(name: str, a: Tensor, b: Tensor, options: Options) -> KeysCount:
     if not may_need_gradient(sources):
         keys, count = _keys_op(name, a, b, options, pad)
         return KeysCount(_finish(name, a, b, options, [keys], count)[0], count)
-    _, in_a, in_b, count = _indices_op(name, a, b, options, pad, None)
+    keys, in_a, in_b, count = _indices_op(name, a, b, options, pad, None)
     in_a, in_b = _finish(name, a, b, options, [in_a, in_b], count)
-    return KeysCount(_gather(sources, in_a, in_b, pad), count)
+    return KeysCount(_gather(keys, sources, in_a, in_b, pad), count)
 
 
 def with_indices(
@@ -115,7 +118,7 @@ def with_indices(
     keys, in_a, in_b, count = _indices_op(name, a, b, options, pad, index_dtype)
     keys, in_a, in_b = _finish(name + "_with_indices", a, b, options, [keys, in_a, in_b], count)
     if may_need_gradient(sources):
-        keys = _gather(sources, in_a, in_b, pad)
+        keys = _gather(keys, sources, in_a, in_b, pad)
     return KeysOriginsCount(keys, in_a, in_b, count)
 
 
@@ -146,5 +149,5 @@ def by_key(
         fields.append([of_a, b_values[i]] if len(b_values) > 0 else [of_a])
     for i, sources in enumerate(fields):
         if may_need_gradient(sources):
-            results[i] = _gather(sources, results[-2], results[-1], pad)
+            results[i] = _gather(results[i], sources, results[-2], results[-1], pad)
     return KeysValuesCount(results[0], results[1:-2], count)

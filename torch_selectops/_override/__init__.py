@@ -1,0 +1,1 @@
+"""`override`: the context manager, and the calls of torch that it takes."""
