@@ -1,37 +1,16 @@
-"""The scripts in examples/. Nothing here downloads a model."""
+"""The scripts in examples/ that need no model."""
 
 import heapq
 import math
 import random
-import runpy
-import sys
-from pathlib import Path
 
 import pytest
 import torch
-
-from benchmarks.harness.loader import load_tensor
-
-EXAMPLES = Path(__file__).parents[1] / "examples"
+from support.examples import definitions, run
 
 
-@pytest.fixture(autouse=True)
-def sibling_imports(monkeypatch):
-    """As when Python runs a script."""
-    monkeypatch.syspath_prepend(EXAMPLES)
-
-
-def definitions(script):
-    return runpy.run_path(str(EXAMPLES / script))
-
-
-def run(monkeypatch, script, *args):
-    monkeypatch.setattr(sys, "argv", [script, *map(str, args)])
-    runpy.run_path(str(EXAMPLES / script), run_name="__main__")
-
-
-def test_quick_start_trains_its_router(monkeypatch, capsys):
-    run(monkeypatch, "quick_start.py")
+def test_quick_start_trains_its_router(capsys):
+    run("quick_start.py")
     first, _, last = capsys.readouterr().out.split()[-3:]
     assert float(last) < float(first) / 2
 
@@ -93,8 +72,8 @@ def test_priority_queue_refuses_bad_arguments():
         queue_type(torch.ones(2), torch.ones(3), 4)
 
 
-def test_shortest_paths_agrees_with_scipy(device, monkeypatch, capsys):
-    run(monkeypatch, "shortest_paths.py", "--device", device)
+def test_shortest_paths_agrees_with_scipy(device, capsys):
+    run("shortest_paths.py", "--device", device)
     words = capsys.readouterr().out.split()
     assert 45_000 < int(words[1]) < 50_000
 
@@ -111,8 +90,8 @@ def test_shortest_paths_takes_ties_and_free_edges(device, block_size):
     assert torch.equal(example["shortest_distances"](moved, 0, block_size).cpu(), expected)
 
 
-def test_running_topk_agrees_with_one_topk(device, monkeypatch, capsys):
-    run(monkeypatch, "running_topk.py", "--device", device)
+def test_running_topk_agrees_with_one_topk(device, capsys):
+    run("running_topk.py", "--device", device)
     assert f"11 chunks on {device}" in capsys.readouterr().out
 
 
@@ -125,20 +104,6 @@ def test_running_topk_does_not_depend_on_the_chunks(device, sizes):
     expected = (queries @ corpus.T).sort(descending=True, stable=True)
     assert torch.equal(scores.cpu(), expected.values[:, :10])
     assert torch.equal(ids.cpu(), expected.indices[:, :10])
-
-
-def test_save_logits_writes_a_file_that_the_benchmark_reads(tmp_path, monkeypatch):
-    transformers = pytest.importorskip("transformers")
-    vocabulary = {"<|endoftext|>": 0, "a": 1, "b": 2, "c": 3}
-    transformers.GPT2Tokenizer(vocab=vocabulary, merges=[]).save_pretrained(tmp_path)
-    config = transformers.GPT2Config(vocab_size=4, n_embd=8, n_layer=1, n_head=1)
-    transformers.GPT2LMHeadModel(config).save_pretrained(tmp_path)
-    (tmp_path / "page.txt").write_text("abcab")
-
-    output = tmp_path / "logits.safetensors"
-    run(monkeypatch, "save_logits.py", output, "--model", tmp_path, "--text", tmp_path / "page.txt")
-    logits = load_tensor(output)
-    assert (logits.shape, logits.dtype) == ((5, 4), torch.float32)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -158,12 +123,12 @@ def test_save_logits_reads_text_as_editors_save_it(encoding, tmp_path):
 def test_save_logits_refuses_bad_paths_at_once(args, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit):
-        run(monkeypatch, "save_logits.py", *args.split())
+        run("save_logits.py", *args.split())
     assert message in capsys.readouterr().err
 
 
-def test_sparse_add_agrees_with_torch(device, monkeypatch, capsys):
-    run(monkeypatch, "sparse_add.py", "--device", device)
+def test_sparse_add_agrees_with_torch(device, capsys):
+    run("sparse_add.py", "--device", device)
     first, _, second, *_, total = capsys.readouterr().out.split()[:7]
     assert int(second) < int(total) < int(first) + int(second)
 
@@ -187,8 +152,8 @@ def test_sparse_add_passes_gradients_and_refuses_other_shapes():
         add(x.to_sparse(), y[:2].to_sparse())
 
 
-def test_unseen_items_agrees_with_python_sets(device, monkeypatch, capsys):
-    run(monkeypatch, "unseen_items.py", "--device", device)
+def test_unseen_items_agrees_with_python_sets(device, capsys):
+    run("unseen_items.py", "--device", device)
     assert f"128 users on {device}" in capsys.readouterr().out
 
 
