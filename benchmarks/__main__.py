@@ -4,7 +4,18 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from benchmarks import chart, compact, compare, cpu, growth, merge, overhead, select_k, sets
+from benchmarks import (
+    chart,
+    compact,
+    compare,
+    cpu,
+    end_to_end,
+    growth,
+    merge,
+    overhead,
+    select_k,
+    sets,
+)
 from benchmarks.harness.flags import UsageError
 from benchmarks.peers import suite as peers
 from benchmarks.tuning import fit, sweep
@@ -19,6 +30,7 @@ SUITES = {
     "compact": compact,
     "cpu": cpu,
     "growth": growth,
+    "end-to-end": end_to_end,
     "peers": peers,
     "chart": chart,
     "sweep": sweep,
