@@ -83,7 +83,8 @@ def topk(
         fail(op, f"k is {k}, but must be at least 0")
     shard = shard_of(op, x, checks.check_dim(op, dim, x), group, check_length)
     if may_need_gradient([shard.rows]):
-        values, indices = _TopkWithGradient.apply(shard.rows, shard, k, largest, sorted)
+        arguments = shard.rows, shard, k, largest, sorted
+        values, indices = _TopkWithGradient.apply(*arguments)  # type: ignore[no-untyped-call]
     else:
         values, indices = _topk(shard, k, largest, sorted)
     return ValuesIndices(shard.result(values), shard.result(indices))

@@ -51,7 +51,7 @@ class GroupShard:
         length = torch.full((1,), self.rows.size(-1), device=self.rows.device)
         slots = k
         if _candidates.message_bytes(own, k) >= _LARGE_MESSAGE_BYTES:
-            slots = self._most_candidates(*_candidates.all_gather([length], self._group), k)
+            slots = self._most_candidates(_candidates.all_gather([length], self._group)[0], k)
         values, indices = _candidates.padded(own, slots)
         lengths, indices, values = _candidates.all_gather([length, indices, values], self._group)
         self._most_candidates(lengths, k)
