@@ -1,6 +1,7 @@
 """Runs of equal keys, and stretches of one side, at every place relative to a tile."""
 
 import itertools
+import random
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from support.dtypes import ONE_PER_WIDTH, bits, short_name
 from support.layouts import shifted, stepped
 from support.runs import pair_of_runs, pooled_pair
 
-LONGEST_TILE = 8192  # and so an edge of every shorter tile
+LONGEST_TILE = 8192  # and so an edge of every tile that is a power of two
 INDEXED, BY_KEY = ["_with_indices"], ["_by_key"]
 
 each_width = pytest.mark.parametrize("dtype", ONE_PER_WIDTH, ids=short_name)
@@ -140,9 +141,19 @@ def test_a_short_side_has_more_fewer_or_as_many_copies_as_a_long_one(device, dty
     """The long side's ballast makes it worth searching."""
     few = list(itertools.product((0, 1, 2, 33), (0, 1, 2, 32, 33, 34))) * 3
     for runs in (
-        [(2, 1), (0, 15000), *few, (1, 15001), (3, 2)],
-        [(700, 0), (600, 300), (0, 70000), (300, 600), (1, 0)],
+        [(2, 1), (0, 25000), *few, (1, 25001), (3, 2)],
+        [(700, 0), (600, 300), (0, 110000), (300, 600), (1, 0)],
     ):
         a, b = pair_of_runs([[run[:: 1 - 2 * short_side] for run in runs]], dtype)
         with noting(f"runs begin {runs[:3]}"):
             check_sets(device, a, b, operations=["set_intersection", "set_difference"])
+
+
+@pytest.mark.parametrize(("tile", "keys"), [(1024, 60), (6656, 400)])
+@pytest.mark.parametrize("seed", range(2))
+def test_runs_about_as_long_as_a_tile_follow_each_other(device, tile, keys, seed):
+    """A cut moves to the start of a run that fills its tile. There are keys enough for the tile."""
+    copies = [0, 1, 2, tile // 2, tile // 2 + 1, tile - 1, tile, tile + 1, 2 * tile - 1]
+    choose = random.Random(seed).choice
+    a, b = pair_of_runs([[(choose(copies), choose(copies)) for _ in range(keys)]], torch.int16)
+    check_sets(device, a, b, forms=["_with_indices"], uniques=[bool(seed)])

@@ -119,8 +119,10 @@ def test_the_tile_at_every_large_scale(gpu, power, rows, dtype, unique):
 
 
 @pytest.mark.parametrize("short", [1, 2, 31, 33, 129, 257, 1025, 4100])
-def test_one_side_about_32_times_as_long_as_the_other(device, short):
-    longer = [long for long in (32 * short - 1, 32 * short, 50021) if long < 60000 or long % 2 == 0]
+def test_one_side_about_64_times_as_long_as_the_other(device, short):
+    longer = [
+        long for long in (64 * short - 1, 64 * short, 100021) if long < 120000 or long % 2 == 0
+    ]
     for number, long in enumerate(longer):
         dtype, descending = ONE_PER_WIDTH[(short + number) % 3 + 1], bool(number % 2)
         sides = pooled_pair("random", (1 + (long < 9000), short, long), dtype, descending, 2)
@@ -129,7 +131,7 @@ def test_one_side_about_32_times_as_long_as_the_other(device, short):
 
 
 def test_a_search_for_many_tiles_of_keys(gpu):
-    sides = pooled_pair("random", (70001, 2**22 + 5), torch.int32, run=3)
+    sides = pooled_pair("random", (60001, 2**22 + 5), torch.int32, run=3)
     for a, b, unique in ((*sides, False), (*sides[::-1], True)):
         check_sets(gpu, a, b, operations=SEARCHING, forms=INDEXED, uniques=[unique])
 

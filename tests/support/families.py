@@ -159,7 +159,7 @@ FAMILIES = {
     "sets_tiled_rows": SetFamily("set_union_with_indices", (3, 3301, 2700), unique=True),
     "sets_unpadded": SetFamily("set_intersection", (5003, 9001), pad=False),
     "sets_many_payloads": SetFamily("set_union_by_key", (2500, 2001), payloads=33),
-    "sets_short_a": SetFamily("set_difference_by_key", (700, 30001)),
+    "sets_short_a": SetFamily("set_difference_by_key", (700, 50001)),
     "sets_short_b": SetFamily("set_intersection_with_indices", (3, 5001, 61)),
     **{f"isin_{name}": IsinFamily(shape) for name, shape in ISIN_SHAPES.items()},
     "compact_tiles": CompactionFamily("compact", COMPACTION_SHAPES["tiles"]),
@@ -181,10 +181,11 @@ LARGE_FAMILIES = {
     "large_merge": MergeFamily("merge_with_indices", (2_400_001, 2_100_000)),
     "large_merge_of_short_tiles": MergeFamily("merge", (300_000, 270_001), tile=32),
     "large_sets": SetFamily("set_symmetric_difference_by_key", (2_400_001, 2_100_000)),
-    "large_sets_search": SetFamily("set_intersection_with_indices", (60_001, 2_000_000)),
+    "large_sets_search": SetFamily("set_intersection_with_indices", (40_001, 2_600_000)),
     "large_compact": CompactionFamily("compact", (4_500_001,)),
     "large_compact_if": CompactionFamily("compact_if", (4_500_001,)),
     "large_three_way": CompactionFamily("partition_three_way", (3, 1_500_001)),
+    "large_tiny_segments": SegmentFamily([0, 1, 2, 9] * 4100 + [49, 200, 3000], 4),
     "large_sort": SegmentFamily([7, 1_000_001, 0, 300_000, 2500]),
 }
 
