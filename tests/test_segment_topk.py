@@ -12,7 +12,7 @@ from support.layouts import LAYOUTS, shifted
 from support.plans import largest_block_k
 from support.regimes import around
 
-# On a GPU, a segment takes one of three routes by its length, and so must meet each edge.
+# On a GPU, a segment takes one of four routes by its length, and so must meet each edge.
 MIXED_SIZES = [0, 1, 5, *around(32, 128, 256), 0, 0, 500, *around(1024), 2, 5003, 0]
 
 each_width = pytest.mark.parametrize("dtype", ONE_PER_WIDTH, ids=short_name)
@@ -73,6 +73,14 @@ def test_special_bit_patterns_rank_as_numbers(device, dtype):
 @each_width
 def test_every_segment_size_up_to_140(device, dtype):
     check_segments(device, "ascending", range(141), dtype, 6)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "k"), list(zip(ONE_PER_WIDTH, [16, 1, 8, 3], strict=True)), ids=str
+)
+def test_many_tiny_segments_among_longer_ones(device, dtype, k):
+    sizes = ([0, 1, 2, 3, 7] * 300 + [*around(16, 48, 256), *range(40, 75), 700]) * 11 + [20000, 49]
+    check_segments(device, "random", sizes, dtype, k)
 
 
 def test_one_long_segment_among_many_short_ones(device):

@@ -43,11 +43,13 @@ struct alignas(16) PartResult {
 struct ThreadPlan {
   int slots = 0;
   int threads = 0;
+  int longest = INT32_MAX;  // longer segments are left to another launch
 };
 
 struct WarpPlan {
   int items = 0;     // keys per lane; longer rows are left to another launch
   int capacity = 0;  // the survivors that are sorted without raising the bound
+  int shortest = 0;  // if not 0, shorter segments are left to threads
 };
 
 struct BlockPlan {

@@ -204,7 +204,7 @@ void size_block(const Shape& shape, BlockPlan& block) {
   block.shared_bytes = greater(block.shared_bytes, tuning::held_row_bytes(shape.width));
 }
 
-// The device sends each segment to a warp, a small block or a large one, by its length.
+// The device sends each segment to a thread, a warp, a small block or a large one, by its length.
 void size_segments(const Shape& shape, TopkPlan& plan) {
   const auto plan_class = [&](int64_t least_threads, int64_t length) {
     const int threads = block_of(greater(least_threads, shape.k / tuning::kWinnersPerThread));
@@ -220,6 +220,12 @@ void size_segments(const Shape& shape, TopkPlan& plan) {
   if (shape.k > tuning::kWarpCapacity) return;
   plan.medium_segments.shortest = tuning::kShortSegment + 1;
   size_warp(shape, tuning::kShortSegment, plan.warp);
+  if (shape.k > tuning::kThreadMaxK || shape.rows < tuning::kManySegments ||
+      shape.length / shape.rows > tuning::kTinySegment)
+    return;
+  size_thread(shape, plan.thread);
+  plan.thread.longest = tuning::kTinySegment;
+  plan.warp.shortest = tuning::kTinySegment + 1;
 }
 
 // Adds levels until one block can take in the last, and returns that level's length.

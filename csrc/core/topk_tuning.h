@@ -117,6 +117,9 @@ inline constexpr int kMediumSegment = 16384;
 inline constexpr int kLongSegment = 1 << 17;  // the length that large blocks are sized for
 inline constexpr int kLongSegmentThreads = 512;
 inline constexpr int kFewSegments = 16;
+// When this many are on average this short, each such takes a thread (2^24 keys in 2^20 segments).
+inline constexpr int kManySegments = 16384;
+inline constexpr int kTinySegment = 48;
 
 // ---- split
 

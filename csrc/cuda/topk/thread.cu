@@ -33,12 +33,14 @@ struct WinnerList {
 
 template <class Bits, int kSlots>
 __global__ void __launch_bounds__(tuning::kColumnThreads)
-    thread_topk(const __grid_constant__ Job<Bits> job) {
+    thread_topk(const __grid_constant__ Job<Bits> job, int longest) {
   constexpr int kBatch = tuning::kColumnLoadsInFlight;
   const TopkProblem& problem = job.problem;
   const int64_t row = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (problem.ragged == Extents::Offsets) outlast_predecessor();
   if (row >= problem.rows) return;
   const RowSpan span = problem.locate(row);
+  if (span.length > longest) return;
   const auto length = static_cast<uint32_t>(span.length);
   const auto k = static_cast<int>(problem.k);
 
@@ -87,7 +89,8 @@ void select_by_threads(const Job<Bits>& job, const ThreadPlan& plan, Launcher& l
                       : plan.slots <= 4 ? thread_topk<Bits, 4>
                       : plan.slots <= 8 ? thread_topk<Bits, 8>
                                         : thread_topk<Bits, 16>;
-  launch(kernel, {ceil_div<int64_t>(job.problem.rows, plan.threads), plan.threads}, job);
+  launch(kernel, {ceil_div<int64_t>(job.problem.rows, plan.threads), plan.threads}, job,
+         plan.longest);
 }
 
 }  // namespace

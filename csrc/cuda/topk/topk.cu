@@ -19,6 +19,7 @@ void topk(const TopkProblem& problem, const TopkPlan& plan, void* scratch, int d
       run_block(problem, plan.block, launch);
       if (plan.medium_segments.blocks > 0) run_block(problem, plan.medium_segments, launch);
       if (plan.warp.items > 0) run_warp(problem, plan.warp, launch);
+      if (plan.thread.slots > 0) run_thread(problem, plan.thread, launch);
       return;
     case TopkAlgorithm::Split:
       return run_split(problem, plan.tree, plan.block, scratch, launch);

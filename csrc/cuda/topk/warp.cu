@@ -102,7 +102,8 @@ __device__ __forceinline__ int store_entries(const WarpRow<Word, kItems>& row, u
   return __shfl_sync(kAllLanes, end, kWarp - 1);
 }
 
-template <class Bits, int kItems>
+// With kSkipsTiny, a warp looks at 32 segments, and takes in turn those that threads do not.
+template <class Bits, int kItems, bool kSkipsTiny = false>
 __global__ void __launch_bounds__(tuning::kWarpRowsPerBlock* kWarp)
     warp_topk(const __grid_constant__ Job<Bits> job, const WarpPlan plan) {
   using Word = Rank<Bits>;
@@ -116,23 +117,35 @@ __global__ void __launch_bounds__(tuning::kWarpRowsPerBlock* kWarp)
   if (job.problem.ragged == Extents::Offsets) outlast_predecessor();
 
   const int64_t index = int64_t{blockIdx.x} * tuning::kWarpRowsPerBlock + warp;
-  if (index >= job.problem.rows) return;
-  const RowSpan span = job.problem.locate(index);
-  if (span.length > kItems * kWarp) return;  // a segment that blocks take
-
-  const auto row = load_row<kItems>(job, span);
-  const int count = store_entries(row, survivors_of(row, k, plan.capacity), entries);
-  warp_write(job, span, entries, count, buffers[warp][1]);
+  const auto select = [&](const RowSpan& span) {
+    const auto row = load_row<kItems>(job, span);
+    const int count = store_entries(row, survivors_of(row, k, plan.capacity), entries);
+    warp_write(job, span, entries, count, buffers[warp][1]);
+  };
+  if constexpr (kSkipsTiny) {
+    const int64_t own = index * kWarp + lane_id();
+    const int64_t length = own < job.problem.rows ? job.problem.locate(own).length : 0;
+    const bool is_taken = plan.shortest <= length && length <= kItems * kWarp;
+    for (unsigned lanes = __ballot_sync(kAllLanes, is_taken); lanes != 0; lanes &= lanes - 1) {
+      select(job.problem.locate(index * kWarp + __ffs(lanes) - 1));
+      __syncwarp();
+    }
+  } else if (index < job.problem.rows) {
+    const RowSpan span = job.problem.locate(index);
+    if (span.length <= kItems * kWarp) select(span);  // blocks take longer segments
+  }
 }
 
 template <class Bits>
 void select_by_warps(const Job<Bits>& job, const WarpPlan& plan, Launcher& launch) {
-  const auto kernel = plan.items <= 4    ? warp_topk<Bits, 4>
+  const auto kernel = plan.shortest > 0  ? warp_topk<Bits, tuning::kShortSegment / kWarp, true>
+                      : plan.items <= 4  ? warp_topk<Bits, 4>
                       : plan.items <= 8  ? warp_topk<Bits, 8>
                       : plan.items <= 16 ? warp_topk<Bits, 16>
                                          : warp_topk<Bits, 32>;
-  constexpr int kRows = tuning::kWarpRowsPerBlock;
-  launch(kernel, {ceil_div<int64_t>(job.problem.rows, kRows), kRows * kWarp}, job, plan);
+  constexpr int kWarps = tuning::kWarpRowsPerBlock;
+  const int64_t rows_per_block = plan.shortest > 0 ? kWarps * kWarp : kWarps;
+  launch(kernel, {ceil_div(job.problem.rows, rows_per_block), kWarps * kWarp}, job, plan);
 }
 
 }  // namespace
