@@ -28,8 +28,13 @@ class Worker:
     `prepare` runs in the child before any case, and may take much longer than one.
     """
 
-    def __init__(self, device: torch.device, prepare: Callable[[], None] | None = None) -> None:
-        self._device, self._prepare = device, prepare
+    def __init__(
+        self,
+        device: torch.device,
+        prepare: Callable[[], None] | None = None,
+        case_limit_s: float | None = None,
+    ) -> None:
+        self._device, self._prepare, self._case_limit_s = device, prepare, case_limit_s
         self._ready, self._restarts = False, 0
         self._refusal: tuple[Status, str] | None = None
         self._start()
@@ -55,7 +60,7 @@ class Worker:
             return untimed(case, *self._refusal)
         result: Result
         try:
-            usable, result = self._exchange((case, meters), CASE_LIMIT_S)
+            usable, result = self._exchange((case, meters), self._case_limit_s or CASE_LIMIT_S)
         except ChildProcessError as error:
             usable, result = False, untimed(case, Status.CRASHED, str(error))
         if not usable:

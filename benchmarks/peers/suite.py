@@ -41,6 +41,8 @@ from benchmarks.peers.build import MissingPeerError
 from benchmarks.peers.libraries import PEERS, Peer, Site
 from benchmarks.peers.problems import PROBLEMS, Problem, own_case
 
+PEER_CASE_LIMIT_S = 8.0  # a case takes about a second at most, and a peer may hang on several
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -92,7 +94,8 @@ def measure(
     with contextlib.ExitStack() as stack:
 
         def start(prepare: Callable[[], None] | None = None) -> Worker:
-            return stack.enter_context(contextlib.closing(Worker(device, prepare)))
+            limit_s = None if prepare is None else PEER_CASE_LIMIT_S
+            return stack.enter_context(contextlib.closing(Worker(device, prepare, limit_s)))
 
         turns = [("", start(), cases)]
         for peer in peers:
