@@ -12,19 +12,18 @@ from torch_selectops._results import ValuesIndices
 from torch_selectops.distributed import _candidates
 
 
-def sharded_dims(tensor: DTensor) -> list[int | None]:
+def sharded_dims(placements: Sequence[Placement]) -> list[int | None]:
     """For each dim of the mesh, the dim that it cuts into consecutive parts, if any."""
-    return [each.dim if type(each) is Shard else None for each in tensor.placements]
+    return [each.dim if type(each) is Shard else None for each in placements]
 
 
 def placements_of(dims: Sequence[int | None]) -> tuple[Placement, ...]:
     return tuple(Replicate() if dim is None else Shard(dim) for dim in dims)
 
 
-def local_part(tensor: DTensor, dims: Sequence[int | None]) -> Tensor:
-    """This rank's part when `dims` are sharded. It moves data only if they are not so already."""
-    if tuple(tensor.placements) != placements_of(dims):
-        tensor = tensor.redistribute(placements=placements_of(dims))
+def local_part(tensor: DTensor, placements: tuple[Placement, ...]) -> Tensor:
+    if tuple(tensor.placements) != placements:
+        tensor = tensor.redistribute(placements=placements)
     return tensor.to_local()
 
 
@@ -42,10 +41,10 @@ class MeshShard:
 
     def __init__(self, input: DTensor, dim: int | None) -> None:
         self._shape, self._mesh, self._dim = input.shape, input.device_mesh, dim
-        self._sharded = sharded_dims(input)
+        self._sharded = sharded_dims(input.placements)
         self._starts = [0] * input.dim()
         self._rounds: list[_Round] = []
-        local = local_part(input, self._sharded)
+        local = local_part(input, placements_of(self._sharded))
         if self._mesh.get_coordinate() is None:  # outside the mesh, results are placeholders
             local = local.new_empty([0] * input.dim())
         else:

@@ -5,13 +5,15 @@ are dispatch rules because DTensor's own sharding rules cannot describe a list a
 """
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.distributed.tensor import DTensor, Replicate
-from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
+from torch.distributed.device_mesh import DeviceMesh
+from torch.distributed.tensor import DTensor, Placement
+from torch.utils._pytree import tree_leaves
 
 from torch_selectops import _fakes as _fakes
 from torch_selectops import _sortedness as _sortedness
@@ -23,99 +25,143 @@ from torch_selectops.distributed._meshes import local_part, placements_of, shard
 _BROADCAST = ("ids", "threshold", "low", "high")
 
 
+@dataclass(frozen=True)
+class _Outline:
+    """All that a plan depends on in a tensor. A plain tensor has no mesh."""
+
+    shape: torch.Size
+    dtype: torch.dtype
+    mesh: DeviceMesh | None = None
+    placements: tuple[Placement, ...] = ()
+
+    @staticmethod
+    def of(x: Tensor) -> "_Outline":
+        if isinstance(x, DTensor):
+            return _Outline(x.shape, x.dtype, x.device_mesh, tuple(x.placements))
+        return _Outline(x.shape, x.dtype)
+
+    def on_meta(self) -> Tensor:
+        return torch.empty(self.shape, dtype=self.dtype, device="meta")
+
+
 class _Batch:
     """The batch dims of a call, numbered as in its first argument, and where others have them."""
 
     def __init__(self, name: str, arguments: dict[str, Any]) -> None:
-        self._first = first = next(iter(arguments.values()))
+        self._dims: list[int] = []
+        self._along: int | None = None
         self._shared: tuple[str, ...] = ()
-        self._along = None
         if name.startswith("_") or "offsets" in arguments or arguments.get("dim", 0) is None:
-            self.dims = []
-        elif "dim" in arguments:
-            self._along = arguments["dim"] % max(first.dim(), 1)
-            self.dims = [dim for dim in range(first.dim()) if dim != self._along]
-        elif name == "isin_sorted" and arguments["keys"].dim() == 1:
-            self.dims, self._shared = list(range(first.dim())), ("keys", "lengths")
+            return
+        self._shape = shape = next(iter(arguments.values())).shape
+        if "dim" in arguments:
+            self._along = arguments["dim"] % max(len(shape), 1)
+            self._dims = [dim for dim in range(len(shape)) if dim != self._along]
+        elif name == "isin_sorted" and len(arguments["keys"].shape) == 1:
+            self._dims, self._shared = list(range(len(shape))), ("keys", "lengths")
         else:
-            self.dims = list(range(arguments.get("mask", first).dim() - 1))
+            self._dims = list(
+                range(len(arguments["mask"].shape if "mask" in arguments else shape) - 1)
+            )
 
-    def places(self, argument: str, tensor: Tensor) -> dict[int | None, int]:
+    def places(self, argument: str, shape: torch.Size) -> dict[int | None, int]:
         """From a batch dim to the same dim of an argument or result, unless that lacks it."""
-        if not self.dims or argument in self._shared:
+        if not self._dims or argument in self._shared:
             return {}
-        missing = self._first.dim() - tensor.dim()
+        missing = len(self._shape) - len(shape)
         if argument in _BROADCAST:
-            aligned = (dim for dim in self.dims if dim >= missing)
+            aligned = (dim for dim in self._dims if dim >= missing)
             return {
-                dim: dim - missing
-                for dim in aligned
-                if tensor.size(dim - missing) == self._first.size(dim)
+                dim: dim - missing for dim in aligned if shape[dim - missing] == self._shape[dim]
             }
         if self._along is not None and missing == 1:
-            return {dim: dim - (dim > self._along) for dim in self.dims}
-        return {dim: dim for dim in self.dims}
+            return {dim: dim - (dim > self._along) for dim in self._dims}
+        return {dim: dim for dim in self._dims}
 
 
-def _on_meta(tensor: Tensor) -> Tensor:
-    return torch.empty(tensor.shape, dtype=tensor.dtype, device="meta")
+class _Plan(NamedTuple):
+    """The call's arguments and results, with an outline in place of each tensor."""
+
+    arguments: tuple[Any, ...]
+    results: Any
 
 
-def _on_mesh(name: str, argument: str, mesh: Any, tensor: Tensor) -> DTensor:
-    if not isinstance(tensor, DTensor):
-        if tensor.dim() > 0:
+def _each(function: Callable[..., Any], kind: type, tree: Any, *others: Any) -> Any:
+    """Maps the leaves of one kind, at a fraction of a pytree's cost."""
+    if isinstance(tree, kind):
+        return function(tree, *others)
+    if not isinstance(tree, (list, tuple)):
+        return tree
+    branches = zip(tree, *others, strict=False)  # trailing defaults are left out
+    return type(tree)([_each(function, kind, *each) for each in branches])
+
+
+def _common_mesh(name: str, tensors: list[tuple[str, _Outline]]) -> DeviceMesh:
+    mesh = next(x.mesh for _, x in tensors if x.mesh is not None)
+    for argument, x in tensors:
+        if x.mesh is None and x.shape:
             fail(name, f"{argument} is a plain tensor, but beside a DTensor must be one, or 0-dim")
-        return DTensor.from_local(tensor, mesh, [Replicate()] * mesh.ndim)
-    if tensor.device_mesh != mesh:
-        fail(name, f"{argument} is on {tensor.device_mesh}, but must be on {mesh}, as the others")
-    return tensor
+        if x.mesh is not None and x.mesh != mesh:
+            fail(name, f"{argument} is on {x.mesh}, but must be on {mesh}, as the others are")
+    return mesh
 
 
-def _each_tensor(function: Callable[[str, Any], Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: tree_map_only(Tensor, partial(function, name), value)
-        for name, value in arguments.items()
-    }
-
-
-def _run(
-    name: str, _class: type, op: Any, _types: Any, args: Any, kwargs: dict[str, Any] | None
-) -> Any:
-    given = {each.name: value for each, value in zip(op._schema.arguments, args, strict=False)}
-    given |= kwargs or {}
-    arguments = {
-        each.name: given.get(each.name, each.default_value) for each in op._schema.arguments
-    }
+def _plan(name: str, given: tuple[Any, ...]) -> _Plan:
+    schema = getattr(torch.ops.selectops, name).default._schema.arguments
+    values = (*given, *(each.default_value for each in schema[len(given) :]))
     # On whole shapes, so that every rank raises alike.
-    wholes = FAKES[name](*tree_map_only(Tensor, _on_meta, [*arguments.values()]))
-    mesh = next(leaf.device_mesh for leaf in tree_leaves(given) if isinstance(leaf, DTensor))
-    arguments = _each_tensor(lambda argument, x: _on_mesh(name, argument, mesh, x), arguments)
-    batch = _Batch(name, arguments)
+    results = _each(_Outline.of, Tensor, FAKES[name](*_each(_Outline.on_meta, _Outline, values)))
+    arguments = {each.name: value for each, value in zip(schema, values, strict=True)}
+    leaves = ((argument, x) for argument in arguments for x in tree_leaves(arguments[argument]))
+    tensors = [(argument, x) for argument, x in leaves if isinstance(x, _Outline)]
+    mesh, batch = _common_mesh(name, tensors), _Batch(name, arguments)
 
     # Each dim of the mesh shards the batch dim that it does in the first argument that has one.
     sharded: list[int | None] = [None] * mesh.ndim
-
-    def adopt(argument: str, tensor: DTensor) -> None:
-        batch_dim = {place: dim for dim, place in batch.places(argument, tensor).items()}
-        for mesh_dim, place in enumerate(sharded_dims(tensor)):
+    for argument, x in tensors:
+        batch_dims = {place: dim for dim, place in batch.places(argument, x.shape).items()}
+        for mesh_dim, place in enumerate(sharded_dims(x.placements)):
             if sharded[mesh_dim] is None and place is not None:
-                sharded[mesh_dim] = batch_dim.get(place)
+                sharded[mesh_dim] = batch_dims.get(place)
 
-    def sharded_in(argument: str, tensor: Tensor) -> list[int | None]:
-        places = batch.places(argument, tensor)
-        return [places.get(dim) for dim in sharded]
+    def placed(argument: str, x: _Outline) -> _Outline:
+        places = batch.places(argument, x.shape)
+        return _Outline(x.shape, x.dtype, mesh, placements_of([places.get(dim) for dim in sharded]))
 
-    def joined(part: Tensor, whole: Tensor) -> Tensor:
-        return from_parts(part, mesh, placements_of(sharded_in("result", whole)), whole.shape)
+    return _Plan(
+        tuple(_each(partial(placed, key), _Outline, value) for key, value in arguments.items()),
+        _each(partial(placed, "result"), _Outline, results),
+    )
 
-    _each_tensor(adopt, arguments)
-    if mesh.get_coordinate() is None:  # outside the mesh, results are placeholders
-        parts = tree_map_only(Tensor, lambda x: x.new_empty(0, device=mesh.device_type), wholes)
-    else:
-        with torch.no_grad():
-            local = _each_tensor(lambda key, x: local_part(x, sharded_in(key, x)), arguments)
-        parts = op(*local.values())
-    return None if wholes is None else tree_map(joined, parts, wholes)
+
+_remembered_plan = lru_cache(maxsize=1024)(_plan)
+
+
+def _part(x: Tensor, wanted: _Outline) -> Tensor:
+    return local_part(x, wanted.placements) if isinstance(x, DTensor) else x
+
+
+def _joined(mesh: DeviceMesh, part: Tensor, whole: _Outline) -> Tensor:
+    return from_parts(part, mesh, whole.placements, whole.shape)
+
+
+def _run(name: str, _class: type, op: Any, _types: Any, args: Any, _kwargs: Any) -> Any:
+    """No argument is keyword-only, so the dispatcher passes all of them by position."""
+    given = _each(_Outline.of, Tensor, args)
+    given = tuple(tuple(each) if isinstance(each, list) else each for each in given)
+    try:
+        plan = _remembered_plan(name, given)
+    except TypeError:  # a symbolic size has no hash
+        plan = _plan(name, given)
+    # Not the plan's mesh, which is equal but may belong to a group that has been destroyed.
+    leaves = (x for each in args for x in (each if isinstance(each, list) else [each]))
+    mesh = next(x.device_mesh for x in leaves if isinstance(x, DTensor))
+    with torch.no_grad():
+        if mesh.get_coordinate() is None:  # outside the mesh, results are placeholders
+            parts = _each(lambda x: torch.empty(0, dtype=x.dtype), _Outline, plan.results)
+        else:
+            parts = op(*_each(_part, Tensor, args, plan.arguments))
+        return _each(partial(_joined, mesh), Tensor, parts, plan.results)
 
 
 _registrations = torch.library.Library("selectops", "FRAGMENT")
