@@ -1,12 +1,14 @@
 """What exists, what would run, and how it was built."""
 
+import ctypes
+import itertools
 from typing import Any, TypedDict
 
 import torch
 from torch import Tensor
 
 from torch_selectops._checks import fail, short_name
-from torch_selectops._library import CUDA_LIBRARY, cuda_library, native
+from torch_selectops._library import CPU_LIBRARY, CUDA_LIBRARY, cuda_library, native
 from torch_selectops._version import __version__
 
 
@@ -17,14 +19,26 @@ class BuildInfo(TypedDict):
     compiler: str  # the host compiler
     torch_headers: str  # the torch that it was built against
     torch_abi: str  # the oldest torch in which it loads
+    cpu_level: str  # the instruction set that the CPU kernels use
+    cpu_levels: list[str]  # those that this machine has, and SELECTOPS_CPU_LEVEL can name
     cuda: bool  # whether the CUDA kernels are loaded
     cuda_built: bool  # whether they exist: they load only under a CUDA build of torch
     cuda_version: str | None  # of the toolkit, when they are loaded
     cuda_architectures: list[str]  # sm_* for machine code, compute_* for PTX
 
 
+def _cpu_levels() -> tuple[str, list[str]]:
+    """Asks the library that has the kernels, which chose when it was loaded."""
+    library = ctypes.CDLL(str(CPU_LIBRARY.resolve()))
+    library.selectops_cpu_level_name.restype = ctypes.c_char_p
+    names = itertools.takewhile(bool, map(library.selectops_cpu_level_name, itertools.count()))
+    levels = [name.decode() for name in names]
+    return levels[library.selectops_cpu_level()], levels
+
+
 def build_info() -> BuildInfo:
-    """Returns a dict that says how this copy was built, and whether its CUDA kernels are loaded."""
+    """Returns a dict that says how this copy was built, and which of its kernels are in use."""
+    cpu_level, cpu_levels = _cpu_levels()
     cuda_version, architectures = None, []
     if cuda_library is not None:
         major, rest = divmod(cuda_library.selectops_cuda_version(), 1000)
@@ -36,6 +50,8 @@ def build_info() -> BuildInfo:
         compiler=host["compiler"],
         torch_headers=host["torch_headers"],
         torch_abi=host["torch_abi"],
+        cpu_level=cpu_level,
+        cpu_levels=cpu_levels,
         cuda=cuda_library is not None,
         cuda_built=CUDA_LIBRARY.exists(),
         cuda_version=cuda_version,

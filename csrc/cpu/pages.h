@@ -1,4 +1,4 @@
-// Faulting in a large, fresh result 4 KB at a time takes several times as long as computing it.
+// Faulting in a large, fresh array 4 KB at a time takes several times as long as computing it.
 #pragma once
 
 #ifdef __linux__

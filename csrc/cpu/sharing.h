@@ -53,9 +53,8 @@ class RowSharing {
   // Calls function(row, share) for every share of every row.
   template <class Function>
   void for_shares(const Function& function) const {
-    threads_.parallel_for(rows_ * shares_, 1, [&](int64_t first, int64_t last) {
-      for (int64_t task = first; task < last; ++task) function(task / shares_, task % shares_);
-    });
+    threads_.for_each(rows_ * shares_,
+                      [&](int64_t task) { function(task / shares_, task % shares_); });
   }
 
   // Calls pad(row, begin, end) on shares of what lies between each row's count and `capacity`.

@@ -24,6 +24,14 @@ struct Threads {
     };
     run(tasks, grain, body, &function);
   }
+
+  // Calls function(task) on tasks that are each worth a thread.
+  template <class Function>
+  void for_each(int64_t tasks, const Function& function) const {
+    parallel_for(tasks, 1, [&](int64_t first, int64_t last) {
+      for (int64_t task = first; task < last; ++task) function(task);
+    });
+  }
 };
 
 }  // namespace selectops::cpu

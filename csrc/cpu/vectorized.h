@@ -1,4 +1,5 @@
-// Marks a function whose loops are written for the compiler's vectoriser.
+// Marks a function of merge, the set operations or compaction whose loops are written for the
+// compiler's vectoriser. Top-k and the sort use the explicit loops of simd/ instead.
 //
 // With GCC on x86-64 it is compiled for AVX2 as well as for the baseline, and the loader chooses.
 // It cannot be inlined then, so it should do a good deal of work per call.

@@ -8,60 +8,18 @@
 #include <cstdint>
 
 #include "core/host_device.h"
+#include "cpu/buffer.h"
+#include "cpu/simd/kernels.h"
 #include "cpu/topk/tuning.h"
-#include "cpu/vectorized.h"
 
 namespace selectops::cpu {
 
-// The winners are the ranks above `rank`, and the first `ties` that equal it.
+// Needs 0 < k <= count.
 template <class Word>
-struct Cut {
-  Word rank;
-  int64_t ties;
-};
-
-template <class Word>
-struct Bounds {
-  Word low;
-  Word high;
-};
-
-template <class Word>
-SELECTOPS_VECTORIZED Bounds<Word> bounds_of(const Word* ranks, int64_t count) {
-  Word low = ~Word{0};
-  Word high = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    low = lesser(low, ranks[i]);
-    high = greater(high, ranks[i]);
-  }
-  return {low, high};
-}
-
-// Needs count <= kLongestBisection, so that a Word can do the counting.
-template <class Word>
-SELECTOPS_VECTORIZED Cut<Word> bisect(const Word* ranks, int64_t count, int64_t k,
-                                      Bounds<Word> bounds) {
-  auto [low, high] = bounds;
-  int64_t above_high = 0;
-  while (low < high) {
-    const Word middle = low + (high - low) / 2;
-    Word counted = 0;
-    for (int64_t i = 0; i < count; ++i) counted += ranks[i] > middle ? 1 : 0;
-    const auto above = static_cast<int64_t>(counted);
-    if (above == k) return {middle, 0};
-    const bool too_many = above > k;
-    low = too_many ? middle + 1 : low;
-    high = too_many ? high : middle;
-    above_high = too_many ? above_high : above;
-  }
-  return {low, k - above_high};
-}
-
-// Needs 0 < k <= count. `scratch` has room for `count` ranks if count > kLongestBisection.
-template <class Word>
-Cut<Word> find_cut(const Word* ranks, int64_t count, int64_t k, Word* scratch) {
+Cut<Word> find_cut(const Word* ranks, int64_t count, int64_t k, Scratch& scratch) {
+  const RankKernels<Word>& kernels = rank_kernels<Word>();
   constexpr int kDigitBits = 10;
-  Bounds<Word> bounds = bounds_of(ranks, count);
+  Bounds<Word> bounds = kernels.bounds_of(ranks, count);
   while (count > tuning::kLongestBisection && bounds.low < bounds.high) {
     const Word low = bounds.low;
     const int shift = std::max(bit_length(bounds.high - low) - kDigitBits, 0);
@@ -71,17 +29,42 @@ Cut<Word> find_cut(const Word* ranks, int64_t count, int64_t k, Word* scratch) {
     Word bin = (bounds.high - low) >> shift;
     for (; histogram[bin] < k; --bin) k -= histogram[bin];
 
+    // A later round asks for no more than the first, so it works in place.
+    Word* const in_bin = scratch.get<Word>(histogram[bin] + 1);
     int64_t kept = 0;
     for (int64_t i = 0; i < count; ++i) {
       const Word rank = ranks[i];
-      scratch[kept] = rank;
+      in_bin[kept] = rank;
       kept += (rank - low) >> shift == bin ? 1 : 0;
     }
-    ranks = scratch;
+    ranks = in_bin;
     count = kept;
-    bounds = bounds_of(ranks, count);
+    bounds = kernels.bounds_of(ranks, count);
   }
-  return bisect(ranks, count, k, bounds);
+  return kernels.bisect(ranks, count, k, bounds);
+}
+
+// Moves the k best to the front, in their order, and returns a rank that none of them is below.
+// Needs 0 < k <= entries.count.
+template <class Word>
+Word keep_best(Entries<Word>& entries, int64_t k, Scratch& scratch) {
+  Word* const ranks = entries.ranks;
+  int64_t* const positions = entries.positions;
+  const Cut<Word> cut = find_cut(ranks, entries.count, k, scratch);
+  int64_t kept = 0;
+  const auto keep_if = [&](int64_t i, bool wins) {
+    ranks[kept] = ranks[i];
+    positions[kept] = positions[i];
+    kept += wins ? 1 : 0;
+  };
+  int64_t i = 0;
+  for (int64_t ties = cut.ties; ties > 0; ++i) {
+    ties -= ranks[i] == cut.rank ? 1 : 0;
+    keep_if(i, ranks[i] >= cut.rank);
+  }
+  for (; kept < k; ++i) keep_if(i, ranks[i] > cut.rank);
+  entries.count = k;
+  return cut.rank;
 }
 
 }  // namespace selectops::cpu

@@ -1,101 +1,124 @@
-// The k best of a stream of ranks, in a buffer of about 2k entries.
+// The k best of a row that is offered in runs, in a buffer of about 2k entries.
 //
 // Entries stay in the order offered, which is by rising position, so ties go to the earlier one.
-// A full buffer is cut to its k best, and the cut becomes a threshold for later offers. At least k
-// offers pass between two cuts, so the cost per offer is constant even when every one is accepted.
+// Only keys above a bar are admitted. A full buffer is cut to its k best, and the cut raises the
+// bar. At least k keys pass between two cuts, so the cost per key is constant even when all pass.
+//
+// "filter" sets the bar before it admits anything. It deals a run's keys into a few times k groups,
+// and takes the maximum of each. At least k keys reach the k-th best of those, and on most data few
+// more do. The same read notes the maxima of blocks, so only blocks with such a key are read again.
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include "cpu/buffer.h"
+#include "cpu/simd/kernels.h"
 #include "cpu/topk/cut.h"
 #include "cpu/topk/plan.h"
 #include "cpu/topk/tuning.h"
 
 namespace selectops::cpu {
 
-// Ranks and their positions, in parallel arrays that belong to someone else.
-template <class Word>
-struct Entries {
-  Word* ranks = nullptr;
-  int64_t* positions = nullptr;
-  int64_t count = 0;
+// What the shortlists of one thread share.
+template <class Bits>
+struct Selection {
+  Selection(const TopkProblem& problem, const TopkPlan& plan)
+      : order(problem.dtype, problem.goal),
+        k(lesser(problem.k, problem.length)),
+        capacity(shortlist_capacity(k, problem.length)),
+        filters(plan.algorithm == TopkAlgorithm::Filter) {}
+
+  const KeyKernels<Bits>& kernels = key_kernels<Bits>();
+  LaneOrder<Bits> order;
+  int64_t k;
+  int64_t capacity;
+  bool filters;
+  Scratch maxima, groups, cut;
 };
 
-// Moves the k best to the front, in their order, and returns a rank that none of them is below.
-// Needs 0 < k <= entries.count, and `scratch` as find_cut does.
-template <class Word>
-Word keep_best(Entries<Word>& entries, int64_t k, Word* scratch) {
-  Word* const ranks = entries.ranks;
-  int64_t* const positions = entries.positions;
-  const Cut<Word> cut = find_cut(ranks, entries.count, k, scratch);
-  int64_t ties = cut.ties;
-  for (int64_t i = 0, kept = 0; kept < k; ++i) {
-    const Word rank = ranks[i];
-    const int64_t tied = int64_t{rank == cut.rank} & int64_t{ties > 0};
-    ranks[kept] = rank;
-    positions[kept] = positions[i];
-    kept += int64_t{rank > cut.rank} | tied;
-    ties -= tied;
-  }
-  entries.count = k;
-  return cut.rank;
-}
-
-template <class Word>
+template <class Bits>
 class Shortlist {
  public:
-  // Between two restarts it may be offered `most_offered` ranks.
-  Shortlist(int64_t k, int64_t most_offered)
-      : k_(k),
-        capacity_(shortlist_capacity(k, most_offered)),
-        ranks_(make_buffer<Word>(capacity_)),
-        positions_(make_buffer<int64_t>(capacity_)),
-        scratch_(make_buffer<Word>(capacity_ > tuning::kLongestBisection ? capacity_ : 0)),
+  using Word = Rank<Bits>;
+
+  explicit Shortlist(Selection<Bits>& selection)
+      : shared_(selection),
+        ranks_(make_buffer<Word>(selection.capacity + kWidestVector)),
+        positions_(make_buffer<int64_t>(selection.capacity)),
         entries_{ranks_.get(), positions_.get(), 0} {}
 
-  // Empties the list. Ranks below `floor` are known to lose.
-  void restart(Word floor = 0) {
-    entries_.count = 0;
-    floor_ = floor;
+  // The positions of `count` adjacent keys rise from `first`, which is past all those offered.
+  void offer(const Bits* keys, int64_t count, int64_t first) {
+    if (count <= 0) return;
+    Run<Bits> run{keys, count, first};
+    if (shared_.filters && shared_.k == 1) return offer_best(run);
+    if (entries_.count >= 2 * shared_.k) cut();
+
+    int64_t at = 0;
+    if (shared_.filters && count >= tuning::kGroupsPerWinner * shared_.k) {
+      const Word bound = find_bound(run);
+      if (bound > shared_.order.least) raise_bar(bound - 1);
+      // Once k keys have reached the bound, a later one that only ties with it has lost.
+      const int64_t limit = entries_.count + 2 * shared_.k;
+      at = collect(run, at, lesser(limit, shared_.capacity));
+      if (entries_.count == limit) raise_bar(bound);
+    }
+    while (at < count) {
+      if (entries_.count == shared_.capacity) cut();
+      at = collect(run, at, shared_.capacity);
+    }
   }
 
-  // Offers up to kTile ranks, whose positions rise from `first` in steps of 1.
-  void offer(const Word* ranks, int64_t count, int64_t first) {
-    static_assert(tuning::kTile <= tuning::kShortlistSlack);
-    if (entries_.count + count > capacity_) {
-      // Whatever only ties with the cut comes too late. The greatest rank has no successor, and
-      // its ties wait for the next cut.
-      const Word cut = keep_best(entries_, k_, scratch_.get());
-      floor_ = greater(floor_, greater<Word>(cut, cut + 1));
-    }
-    Word* const kept_ranks = entries_.ranks;
-    int64_t* const kept_positions = entries_.positions;
-    const Word floor = floor_;
-    int64_t kept = entries_.count;
-    for (int64_t i = 0; i < count; ++i) {
-      const Word rank = ranks[i];
-      kept_ranks[kept] = rank;
-      kept_positions[kept] = first + i;
-      kept += rank >= floor ? 1 : 0;
-    }
-    entries_.count = kept;
-  }
-
-  // The k best, or all when there are fewer, by rising position. Valid until the next restart.
-  Entries<Word> finish() {
-    if (entries_.count > k_) keep_best(entries_, k_, scratch_.get());
-    return entries_;
+  // Empties the list. What it returns includes the k best, by rising position, and is valid until
+  // the next offer. Its ranks can be read for kWidestVector bytes past their end.
+  Entries<Word> take() {
+    bar_.reset();
+    return {entries_.ranks, entries_.positions, std::exchange(entries_.count, 0)};
   }
 
  private:
-  int64_t k_;
-  int64_t capacity_;
+  void raise_bar(Word bar) { bar_ = greater(bar_.value_or(0), bar); }
+
+  void cut() { raise_bar(keep_best(entries_, shared_.k, shared_.cut)); }
+
+  int64_t collect(const Run<Bits>& run, int64_t begin, int64_t limit) {
+    return shared_.kernels.collect(run, shared_.order, begin, bar_, entries_, limit);
+  }
+
+  void offer_best(const Run<Bits>& run) {
+    Word rank = 0;
+    int64_t index = 0;
+    shared_.kernels.best_of_rows({run.keys, 1, run.count, 0}, shared_.order, &rank, &index);
+    if (entries_.count > 0 && rank <= ranks_[0]) return;
+    ranks_[0] = rank;
+    positions_[0] = run.first_position + index;
+    entries_.count = 1;
+  }
+
+  // A rank that at least k of the run's keys reach. Gives the run its summary.
+  Word find_bound(Run<Bits>& run) {
+    const int64_t k = shared_.k;
+    const int64_t wanted = tuning::kGroupsPerWinner * k;
+    run.block_bits = block_bits(run.count, k);
+    run.maxima = shared_.maxima.template get<Bits>(
+        summary_bytes(run.count, run.block_bits) / sizeof(Bits) + wanted + kWidestVector);
+    Word* const ranks = shared_.groups.template get<Word>(wanted + 2 * kWidestVector);
+    const int64_t groups = shared_.kernels.summarize(run, shared_.order, wanted, ranks);
+    if (groups < k) return shared_.order.least;
+    if (groups > tuning::kMostCountedGroups) return find_cut(ranks, groups, k, shared_.cut).rank;
+    static_assert(tuning::kMostCountedGroups <= kLongestCounted<Word>);
+    uint8_t order[tuning::kMostCountedGroups];
+    rank_kernels<Word>().order_by_counting(ranks, static_cast<int>(groups), order);
+    return ranks[order[k - 1]];
+  }
+
+  Selection<Bits>& shared_;
   Buffer<Word> ranks_;
   Buffer<int64_t> positions_;
-  Buffer<Word> scratch_;
   Entries<Word> entries_;
-  Word floor_ = 0;
+  std::optional<Word> bar_;
 };
 
 }  // namespace selectops::cpu

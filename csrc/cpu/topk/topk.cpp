@@ -1,113 +1,227 @@
-// Shares the rows, or the parts of a few long ones, among the threads.
+// Shares the work among the threads. A task is a part of a group of neighbouring rows, and usually
+// all of one row.
 #include "cpu/topk/topk.h"
 
 #include <algorithm>
+#include <optional>
+#include <vector>
 
-#include "cpu/topk/columns.h"
+#include "cpu/sharing.h"
+#include "cpu/simd/kernels.h"
 #include "cpu/topk/parts.h"
-#include "cpu/topk/selectors.h"
+#include "cpu/topk/shortlist.h"
+#include "cpu/topk/transpose.h"
 #include "cpu/topk/writer.h"
 
 namespace selectops::cpu {
 namespace {
 
-template <class Bits, class Selector>
-void select_rows(const TopkProblem& problem, const TopkPlan& plan, const Threads& threads) {
-  threads.parallel_for(problem.rows, plan.grain, [&](int64_t begin, int64_t end) {
-    Selector selector(problem, plan);
-    const Writer<Bits> writer(problem);
-    for (int64_t row = begin; row < end; ++row) {
-      const RowSpan span = problem.locate(row);
-      writer.write(span, selector.winners(keys_of<Bits>(problem, span), {0, span.length}));
-    }
-  });
-}
+struct Task {
+  int64_t first_row;
+  int64_t rows;
+  int64_t part;
+};
 
-template <class Bits, class Selector>
-void select_parts(const TopkProblem& problem, const TopkPlan& plan, const Threads& threads) {
-  PartWinners<Bits> winners(problem, plan.parts);
-  threads.parallel_for(problem.rows * plan.parts, plan.grain, [&](int64_t begin, int64_t end) {
-    Selector selector(problem, plan);
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t row = task / plan.parts;
-      const int64_t part = task % plan.parts;
-      const RowSpan span = problem.locate(row);
-      const Range range = part_of(span.length, part, plan.parts);
-      winners.store(row, part, selector.winners(keys_of<Bits>(problem, span), range));
-    }
-  });
-  winners.write_all(threads);
-}
-
-template <class Bits, class Selector>
-void select(const TopkProblem& problem, const TopkPlan& plan, const Threads& threads) {
-  if (plan.parts == 1) {
-    select_rows<Bits, Selector>(problem, plan, threads);
-  } else {
-    select_parts<Bits, Selector>(problem, plan, threads);
-  }
-}
-
-// Calls report(row, part, winner) for every part of every row.
-template <class Bits, class Report>
-void scan_columns(const TopkProblem& problem, const TopkPlan& plan, const Threads& threads,
-                  const Report& report) {
-  const KeyOrder<Bits> order(problem.dtype, problem.goal);
-  const int64_t width = problem.batch.size[0];
-  const int64_t groups_across = ceil_div(width, plan.columns);
-  const int64_t groups = problem.rows / width * groups_across;
-  threads.parallel_for(groups * plan.parts, plan.grain, [&](int64_t begin, int64_t end) {
-    Rank<Bits> ranks[tuning::kMostColumns];
-    int64_t positions[tuning::kMostColumns];
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t group = task / plan.parts;
-      const int64_t part = task % plan.parts;
-      const int64_t first_column = group % groups_across * plan.columns;
-      const int64_t first_row = group / groups_across * width + first_column;
-      const int64_t columns = std::min(plan.columns, width - first_column);
-      const Range range = part_of(problem.length, part, plan.parts);
-      find_column_winners(keys_of<Bits>(problem, problem.locate(first_row)), range, columns,
-                          problem.batch.stride[0].input, order, ranks, positions);
-      const int64_t found = range.length() > 0 ? 1 : 0;
-      for (int64_t i = 0; i < columns; ++i) {
-        report(first_row + i, part, Entries<Rank<Bits>>{ranks + i, positions + i, found});
-      }
-    }
-  });
-}
+// The positions [begin, end) of a row.
+struct Range {
+  int64_t begin;
+  int64_t end;
+};
 
 template <class Bits>
-void select_columns(const TopkProblem& problem, const TopkPlan& plan, const Threads& threads) {
-  using Winner = Entries<Rank<Bits>>;
-  if (plan.parts == 1) {
-    const KeyOrder<Bits> order(problem.dtype, problem.goal);
-    scan_columns<Bits>(problem, plan, threads, [&](int64_t row, int64_t /*part*/, Winner winner) {
-      problem.write_winner(problem.locate(row), order, 0, *winner.ranks, *winner.positions);
+class Topk {
+ public:
+  Topk(const TopkProblem& problem, const TopkPlan& plan, const Threads& threads)
+      : problem_(problem),
+        plan_(plan),
+        threads_(threads),
+        groups_across_(ceil_div(problem.batch.size[0], plan.columns)) {}
+
+  void run() {
+    if (plan_.walk == TopkWalk::Sort) {
+      return write_rows<Bits>(
+          problem_, plan_, threads_, plan_.grain,
+          [&](auto& writer, int64_t row) { writer.write_from_all(problem_.locate(row)); });
+    }
+    if (plan_.parts > 1 || plan_.sorters > 1) parts_.emplace(problem_, plan_);
+    const int64_t tasks = problem_.rows / problem_.batch.size[0] * groups_across_ * plan_.parts;
+    threads_.parallel_for(tasks, plan_.grain, [&](int64_t first, int64_t last) {
+      if (plan_.walk == TopkWalk::Rows) {
+        select_rows(first, last);
+      } else if (plan_.walk == TopkWalk::CopiedRows) {
+        select_copied_rows(first, last);
+      } else if (plan_.walk == TopkWalk::ShortRows) {
+        select_short_rows(first, last);
+      } else {
+        find_best(first, last);
+      }
     });
-    return;
+    if (parts_) parts_->write_all(threads_);
   }
-  PartWinners<Bits> winners(problem, plan.parts);
-  scan_columns<Bits>(problem, plan, threads, [&](int64_t row, int64_t part, Winner winner) {
-    winners.store(row, part, winner);
-  });
-  winners.write_all(threads);
-}
+
+ private:
+  using Word = Rank<Bits>;
+
+  Task task_of(int64_t index) const {
+    if (plan_.columns == 1 && plan_.parts == 1) return {index, 1, 0};
+    const int64_t width = problem_.batch.size[0];
+    const int64_t group = index / plan_.parts;
+    const int64_t begin = part_begin(width, groups_across_, group % groups_across_);
+    const int64_t end = part_begin(width, groups_across_, group % groups_across_ + 1);
+    return {group / groups_across_ * width + begin, end - begin, index % plan_.parts};
+  }
+
+  Range range_of(const Task& task, int64_t length) const {
+    if (plan_.parts == 1) return {0, length};
+    return {part_begin(length, plan_.parts, task.part),
+            part_begin(length, plan_.parts, task.part + 1)};
+  }
+
+  void select_rows(int64_t first, int64_t last) {
+    Selection<Bits> selection(problem_, plan_);
+    Shortlist<Bits> list(selection);
+    Writer<Bits> writer(problem_, threads_);
+    for (int64_t index = first; index < last; ++index) {
+      const Task task = task_of(index);
+      const RowSpan span = problem_.locate(task.first_row);
+      const auto [begin, end] = range_of(task, span.length);
+      list.offer(keys_of<Bits>(problem_, span) + begin, end - begin, begin);
+      if (parts_) {
+        parts_->store(task.first_row, task.part, list.take(), selection.cut);
+      } else {
+        writer.write(span, list.take());
+      }
+    }
+  }
+
+  // A group's rows advance a run at a time, so each cache line of interleaved rows is read once.
+  void select_copied_rows(int64_t first, int64_t last) {
+    Selection<Bits> selection(problem_, plan_);
+    std::vector<Shortlist<Bits>> lists;
+    const int64_t list_count = plan_.run < problem_.length ? plan_.columns : 1;
+    lists.reserve(list_count);
+    for (int64_t i = 0; i < list_count; ++i) lists.emplace_back(selection);
+    Writer<Bits> writer(problem_, threads_);
+    std::vector<RowSpan> spans(plan_.columns);
+    const int64_t pitch = copy_pitch(plan_.run, sizeof(Bits));
+    const Buffer<Bits> copy = make_buffer<Bits>(plan_.columns * pitch);
+
+    for (int64_t index = first; index < last; ++index) {
+      const Task task = task_of(index);
+      int64_t longest = 0;
+      for (int64_t i = 0; i < task.rows; ++i) {
+        spans[i] = problem_.locate(task.first_row + i);
+        longest = std::max(longest, spans[i].length);
+      }
+      auto [begin, end] = range_of(task, longest);
+      do {
+        const int64_t run_end = std::min(begin + plan_.run, end);
+        copy_lines(keys_of<Bits>(problem_, spans[0]) + begin * problem_.input_stride,
+                   {task.rows, problem_.batch.stride[0].input},
+                   {run_end - begin, problem_.input_stride}, copy.get(), pitch);
+        for (int64_t i = 0; i < task.rows; ++i) {
+          Shortlist<Bits>& list = lists[list_count > 1 ? i : 0];
+          list.offer(copy.get() + i * pitch, std::min(run_end, spans[i].length) - begin, begin);
+          if (run_end < end) continue;
+          if (parts_) {
+            parts_->store(task.first_row + i, task.part, list.take(), selection.cut);
+          } else {
+            writer.write(spans[i], list.take());
+          }
+        }
+        begin = run_end;
+      } while (begin < end);
+    }
+  }
+
+  // Copies a group so that its rows are adjacent, into at least a vector of them.
+  Tile<Bits> side_by_side(const Bits* keys, int64_t rows, int64_t length, Bits* copy) const {
+    copy_lines(keys, {length, problem_.input_stride}, {rows, problem_.batch.stride[0].input}, copy,
+               side_pitch());
+    return {copy, std::max<int64_t>(rows, kWidestVector / sizeof(Bits)), length, side_pitch()};
+  }
+
+  int64_t side_pitch() const { return copy_pitch(plan_.columns, sizeof(Bits)); }
+
+  void select_short_rows(int64_t first, int64_t last) {
+    const LaneOrder<Bits> order(problem_.dtype, problem_.goal);
+    const Writer<Bits> writer(problem_, threads_);
+    const int64_t length = problem_.length;
+    const int64_t k = problem_.k;
+    const int64_t pitch = side_pitch();
+    std::vector<Bits> copy(2 * length * pitch);
+    Bits* const slots = copy.data() + length * pitch;
+    const Buffer<uint8_t> buffer = make_buffer<uint8_t>((length + 1) * pitch);
+    uint8_t* const positions = buffer.get();  // by slot, then by row
+    for (int64_t index = first; index < last; ++index) {
+      const auto [first_row, rows, part] = task_of(index);
+      const RowSpan span = problem_.locate(first_row);
+      const Tile<Bits> tile =
+          side_by_side(keys_of<Bits>(problem_, span), rows, length, copy.data());
+      key_kernels<Bits>().order_columns(tile, order, slots);
+      if (problem_.sorted) {
+        for (int64_t i = 0; i < length; ++i) {
+#pragma GCC unroll 4
+          for (int64_t row = 0; row < rows; ++row)
+            positions[slots[i * pitch + row] * pitch + row] = i;
+        }
+      } else {
+        for (int64_t row = 0; row < rows; ++row) {
+          for (int64_t i = 0, kept = 0; i < length; ++i) {
+            positions[kept * pitch + row] = i;
+            kept += static_cast<int64_t>(slots[i * pitch + row]) < k ? 1 : 0;
+          }
+        }
+      }
+      for (int64_t slot = 0; slot < k; ++slot) {
+        writer.write_across(span, slot, rows, positions + slot * pitch);
+      }
+    }
+  }
+
+  void find_best(int64_t first, int64_t last) {
+    const KeyKernels<Bits>& kernels = key_kernels<Bits>();
+    const LaneOrder<Bits> order(problem_.dtype, problem_.goal);
+    const Writer<Bits> writer(problem_, threads_);
+    const int64_t row_stride = problem_.batch.stride[0].input;
+    std::vector<Bits> copy(plan_.walk == TopkWalk::BestOfCopy ? problem_.length * side_pitch() : 0);
+    Word ranks[kMostColumns];
+    int64_t positions[kMostColumns];
+    Scratch unused;
+    for (int64_t index = first; index < last; ++index) {
+      const Task task = task_of(index);
+      const RowSpan span = problem_.locate(task.first_row);
+      const auto [begin, end] = range_of(task, problem_.length);
+      const int64_t length = end - begin;
+      const Bits* const keys = keys_of<Bits>(problem_, span) + begin * problem_.input_stride;
+      if (plan_.walk == TopkWalk::BestOfRows) {
+        kernels.best_of_rows({keys, task.rows, length, row_stride}, order, ranks, positions);
+      } else {
+        const Tile<Bits> tile = plan_.walk == TopkWalk::BestOfCopy
+                                    ? side_by_side(keys, task.rows, length, copy.data())
+                                    : Tile<Bits>{keys, task.rows, length, problem_.input_stride};
+        kernels.best_of_columns(tile, order, ranks, positions);
+      }
+      if (!parts_) writer.write_across(span, 0, task.rows, positions);
+      for (int64_t i = 0; parts_ && i < task.rows; ++i) {
+        positions[i] += begin;
+        parts_->store(task.first_row + i, task.part, {ranks + i, positions + i, 1}, unused);
+      }
+    }
+  }
+
+  const TopkProblem& problem_;
+  const TopkPlan& plan_;
+  const Threads& threads_;
+  int64_t groups_across_;  // the first batch dim
+  std::optional<PartWinners<Bits>> parts_;
+};
 
 }  // namespace
 
 void topk(const TopkProblem& problem, const TopkPlan& plan, const Threads& threads) {
-  dispatch_width(problem.dtype, [&](auto zero) {
-    using Bits = decltype(zero);
-    if (plan.algorithm == TopkAlgorithm::Select) {
-      select<Bits, Select<Bits>>(problem, plan, threads);
-    } else if (plan.columns > 0) {
-      select_columns<Bits>(problem, plan, threads);
-    } else if (problem.k == 1) {
-      select<Bits, Best<Bits>>(problem, plan, threads);
-    } else {
-      select<Bits, Filter<Bits>>(problem, plan, threads);
-    }
-  });
+  dispatch_width(problem.dtype,
+                 [&](auto zero) { Topk<decltype(zero)>(regrouped(problem), plan, threads).run(); });
 }
 
 }  // namespace selectops::cpu
