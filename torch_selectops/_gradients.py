@@ -10,6 +10,8 @@ from torch._C import _functorch as functorch
 from torch._C._functorch import CInterpreter, peek_interpreter_stack
 from torch.autograd import forward_ad
 
+from torch_selectops._dtensor import is_dtensor, on_each_rank
+
 _MAKE_FX_MODE = torch._C._TorchDispatchModeKey.PROXY
 _unsafe_view = torch.ops.aten._unsafe_view.default
 
@@ -95,6 +97,9 @@ def _unversioned(source: Tensor) -> Tensor:
 
 def _gather_by_indexing(source: Tensor, dim: int, positions: Tensor) -> Tensor:
     """Dims of `source` past those of `positions` move whole."""
+    if not torch.jit.is_scripting():  # noqa: SIM102
+        if is_dtensor(source):
+            return on_each_rank(_gather_by_indexing, source, positions, dim=dim)
     dims = positions.dim()
     index: list[Tensor | None] = []
     for axis in range(dims):
@@ -109,6 +114,9 @@ def _gather_by_indexing(source: Tensor, dim: int, positions: Tensor) -> Tensor:
 
 def gather(source: Tensor, dim: int, positions: Tensor) -> Tensor:
     """As `Tensor.gather`, which on the CPU passes 16-bit floats through float32 and alters NaNs."""
+    if not torch.jit.is_scripting():  # noqa: SIM102
+        if is_dtensor(source):
+            return on_each_rank(gather, source, positions, dim=dim)
     if source.dim() == 0:
         return source.clone()
     if source.is_cpu and source.dtype in (torch.float16, torch.bfloat16):
@@ -129,6 +137,9 @@ def gather_records(source: Tensor, positions: Tensor) -> Tensor:
 
 def gather_kept(source: Tensor, positions: Tensor, padded: bool) -> Tensor:
     """As `gather_records`, but if `padded`, position -1 gives zero. No row may have grown."""
+    if not torch.jit.is_scripting():  # noqa: SIM102
+        if is_dtensor(source):
+            return on_each_rank(gather_kept, source, positions, padded=padded)
     if not padded:
         return gather_records(source, positions)
     # Padding reads its own place. If all of it read one, the backward pass would queue up there.

@@ -84,7 +84,7 @@ def require_sorted(
     """Raises at the first key that is out of order. Needs valid keys, and waits for the device."""
     if torch.jit.is_scripting():  # a saved script must load where there is no Python
         _raise_if_unsorted(op, name, keys, descending, lengths)
-    elif torch._C._is_tracing():
+    elif torch.jit.is_tracing():
         _traced_check(op, name, keys, descending, lengths)
     else:
         torch.ops.selectops._require_sorted(op, name, keys, descending, lengths)

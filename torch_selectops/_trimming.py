@@ -7,6 +7,7 @@ from torch import Tensor
 from torch._C import _functorch as functorch
 
 from torch_selectops._checks import fail
+from torch_selectops._dtensor import unsharded
 from torch_selectops._gradients import is_recorded_or_transformed
 
 
@@ -97,7 +98,7 @@ def trimmed(op: str, results: list[Tensor], count: Tensor) -> list[Tensor]:
         width = int(_largest(count))
     else:
         _require_readable(op, count)
-        width = cast(int, _largest(count).item())
+        width = cast(int, _largest(unsharded(count)).item())
         if torch.compiler.is_compiling() or not isinstance(width, int):
             return [_cut_to_symbol(result, dim, width) for result in results]
     return [_cut(result, dim, width) for result in results]

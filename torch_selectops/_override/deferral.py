@@ -17,11 +17,13 @@ def _enqueue(context: Any) -> None:
 
     The queue is private. A torch without it loses the call, and nothing else.
     """
-    from torch._dynamo.eval_frame import skip_code
+    with suppress(AttributeError, ImportError):
+        from torch._C._dynamo import eval_frame as frames
 
-    with suppress(AttributeError):
         translator = context._i_will_not_complain_if_bc_breaks_InstructionTranslator()
         if not translator.export:
             function, argument = map(translator.symbolic_locals.get, ("function", "argument"))
-            skip_code(function.get_code())  # or Dynamo would compile that call in its turn
+            # Or else Dynamo would compile that call, and what it calls, in their turn.
+            never = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+            frames.set_code_exec_strategy(function.get_code(), never)
             translator.output.root_tx.debug_locals.append((function, [argument]))
