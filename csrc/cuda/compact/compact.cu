@@ -51,10 +51,51 @@ __global__ void __launch_bounds__(kTileThreads, 4)
       });
 }
 
-// Of the first two parts, from counts packed as by Flags::counts; the rest of `all` are the last's.
-__device__ __forceinline__ uint32_t count_of(int part, int parts, int packed, uint32_t all) {
-  const uint32_t first = packed & 0xFFFF, second = packed >> 16;
-  return part == 0 ? first : part == parts - 1 ? all - first - second : second;
+// How `all` elements fall into parts. The first two counts are packed as by Flags::counts.
+struct PartCounts {
+  int parts, packed;
+  uint32_t all;
+
+  __device__ __forceinline__ uint32_t selected(int part) const {
+    return packed >> 16 * part & 0xFFFF;
+  }
+
+  __device__ __forceinline__ uint32_t of(int part) const {
+    return part == 0 || part < parts - 1 ? selected(part) : all - selected(0) - selected(1);
+  }
+};
+
+// Lists the parts one after the other. `earlier` counts the elements of the warps before this one.
+__device__ __forceinline__ void list_parts(const Flags& flags, int rounds,
+                                           const PartCounts& earlier, const PartCounts& in_tile,
+                                           uint16_t* sources) {
+#pragma unroll 1
+  for (int part = 0; part < in_tile.parts; ++part) {
+    list_by_warp(flags.of_part(part, in_tile.parts), rounds, earlier.all,
+                 sources + earlier.of(part));
+    sources += in_tile.of(part);
+  }
+}
+
+template <class Bits>
+__device__ __forceinline__ void write_parts(const CompactJob<Bits>& job, const Span& tile,
+                                            const PartCounts& in_tile, const PartPlace (&places)[2],
+                                            const uint16_t* sources) {
+  const CompactProblem& problem = job.problem;
+  const char* const elements = problem.input.at(tile.row, tile.begin);
+#pragma unroll 1
+  for (int part = 0; part < in_tile.parts; ++part) {
+    const PartPlace first = places[0], second = places[1];
+    const int64_t others_before = tile.begin - first.before - second.before;
+    const int64_t slot = part == 0                  ? first.before
+                         : part < in_tile.parts - 1 ? first.total + second.before
+                                                    : first.total + second.total + others_before;
+    write_elements<false>(
+        job, tile.row * problem.length + slot, in_tile.of(part),
+        [&](uint32_t i) { return tile.begin + sources[i]; },
+        [&](uint32_t i) { return elements + sources[i] * problem.input.stride; });
+    sources += in_tile.of(part);
+  }
 }
 
 // The layers of the grid share the bytes.
@@ -95,53 +136,33 @@ __global__ void __launch_bounds__(kTileThreads, 4)
   if (lane_id() == 0) warp_counts[warp_id()] = own;
   __syncthreads();
 
-  const int in_tile = block_total(warp_counts);
-  const int earlier = warp_sum(lane_id() < warp_id() ? warp_counts[lane_id()] : 0);
-  look_back.publish(number, index, in_tile);
-  uint16_t* list = sources;
-#pragma unroll 1
-  for (int part = 0; part < parts; ++part) {
-    list_by_warp(flags.of_part(part, parts), plan.rounds, origin,
-                 list + count_of(part, parts, earlier, origin));
-    list += count_of(part, parts, in_tile, tile.count);
-  }
+  const PartCounts in_tile{parts, block_total(warp_counts), tile.count};
+  const PartCounts earlier{parts, warp_sum(lane_id() < warp_id() ? warp_counts[lane_id()] : 0),
+                           origin};
+  look_back.publish(number, index, in_tile.selected(0));
+  list_parts(flags, plan.rounds, earlier, in_tile, sources);
 
   if (!looks_back) await_predecessor();
-  if (warp_id() < 2) {
-    PartPlace place{0, count_of(warp_id(), 3, in_tile, 0)};
-    if (plan.method == Method::Counted && warp_id() < problem.counts_per_row()) {
-      place = find_place(plan, counts, row, index, warp_id());
+  if (const int part = warp_id(); part < 2) {
+    PartPlace place{0, in_tile.selected(part)};
+    if (part < problem.counts_per_row()) {
+      if (plan.method == Method::Counted) place = find_place(plan, counts, row, index, part);
+      if (looks_back) {
+        place.before = look_back.sum_before(number, index, in_tile.selected(0));
+        place.total += place.before;  // so far, which in the last tile is all
+      }
+      if (index == tiles - 1 && lane_id() == 0 && blockIdx.y == 0) {
+        problem.counts[int64_t{row} * problem.counts_per_row() + part] = place.total;
+      }
     }
-    if (looks_back && warp_id() == 0) {
-      place.before = look_back.sum_before(number, index, in_tile);
-      place.total += place.before;  // so far, which in the last tile is all
-    }
-    if (lane_id() == 0) places[warp_id()] = place;
+    if (lane_id() == 0) places[part] = place;
   }
   __syncthreads();
 
-  if (index == tiles - 1 && threadIdx.x < problem.counts_per_row() && blockIdx.y == 0) {
-    problem.counts[int64_t{row} * problem.counts_per_row() + threadIdx.x] =
-        places[threadIdx.x].total;
-  }
-  const char* const elements = problem.input.at(row, tile.begin);
-  list = sources;
-#pragma unroll 1
-  for (int part = 0; part < parts; ++part) {
-    const PartPlace first = places[0], second = places[1];
-    const int64_t slot =
-        part == 0           ? first.before
-        : part == parts - 1 ? first.total + second.total + tile.begin - first.before - second.before
-                            : first.total + second.before;
-    const uint32_t count = count_of(part, parts, in_tile, tile.count);
-    write_elements<false>(
-        job, row * problem.length + slot, count, [&](uint32_t i) { return tile.begin + list[i]; },
-        [&](uint32_t i) { return elements + list[i] * problem.input.stride; });
-    list += count;
-  }
+  write_parts(job, tile, in_tile, places, sources);
   if (parts == 1 && problem.pad) {
-    pad_dropped(problem, tile, tile_span(plan, row, index, problem.length).count, places[0].before,
-                in_tile);
+    const uint32_t size = tile_span(plan, row, index, problem.length).count;
+    pad_dropped(problem, tile, size, places[0].before, in_tile.selected(0));
   }
 }
 
@@ -150,8 +171,9 @@ void launch_compact(const CompactProblem& problem, const CompactPlan& plan, void
                     Launcher& launch) {
   const CompactJob<Bits> job(problem, plan);
   const Grid grid{plan.blocks, kTileThreads, 0, plan.slices};
-  if (plan.method == Method::Rows)
+  if (plan.method == Method::Rows) {
     return launch(compact_rows<Bits>, grid, job, Divisor(problem.length));
+  }
 
   const int64_t chunks = problem.rows * plan.chunks_per_row;
   const TileCounts counts(scratch, chunks);
@@ -168,8 +190,9 @@ void launch_compact(const CompactProblem& problem, const CompactPlan& plan, void
 void compact(const CompactProblem& problem, const CompactPlan& plan, void* scratch, int device,
              void* stream) {
   Launcher launch(device, static_cast<cudaStream_t>(stream));
-  if (problem.selector == Selector::Mask)
+  if (problem.selector == Selector::Mask) {
     return launch_compact<Masked>(problem, plan, scratch, launch);
+  }
   dispatch_width(problem.dtype, [&](auto bits) {
     launch_compact<decltype(bits)>(problem, plan, scratch, launch);
   });
