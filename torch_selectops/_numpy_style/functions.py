@@ -32,16 +32,25 @@ def _cast(array: Tensor, dtype: torch.dtype) -> Tensor:
     return array if array.dtype == dtype else array.to(dtype)
 
 
-# `torch.sort` misplaces some NaNs, and lacks the wider unsigned dtypes on some devices. A plain
-# trace would keep the example's length as k.
+def _suits_torch_sort(row: Tensor) -> bool:
+    """It is the faster for long rows on a GPU, but misplaces some NaNs and lacks some dtypes."""
+    return row.is_cuda and row.dtype in (torch.int16, torch.int32, torch.int64)
+
+
+# A plain trace would keep the example's length as k.
 @torch.jit.script_if_tracing
 def _sort(row: Tensor) -> Tensor:
+    if _suits_torch_sort(row):
+        return row.sort()[0]
     return topk_values(row, row.size(0), largest=False)
 
 
 @torch.jit.script_if_tracing
 def _sort_with_order(row: Tensor) -> tuple[Tensor, Tensor]:
-    keys, order = topk(row, row.size(0), largest=False)
+    if _suits_torch_sort(row):
+        keys, order = row.sort(stable=True)
+    else:
+        keys, order = topk(row, row.size(0), largest=False)
     return keys, order
 
 
