@@ -16,7 +16,7 @@ NATIVE_SOURCES = $(shell find csrc benchmarks -name '*.h' -o -name '*.cpp' -o -n
 # Records what is installed. One environment may serve several checkouts.
 STAMP := $(VENV)/.selectops-$(firstword $(shell echo "$(CURDIR) $(TORCH)" | cksum))
 
-.PHONY: build test bench kernels lint format clean
+.PHONY: build test sanitize bench kernels lint format clean
 .NOTPARALLEL:
 
 build: $(STAMP)-tools
@@ -24,6 +24,25 @@ build: $(STAMP)-tools
 
 test: build $(STAMP)-test
 	$(PY) -m pytest -rs $(ARGS)
+
+# Builds and tests a copy of the tree, so the ordinary build is left alone. Python is not built with
+# the sanitizers, so their runtime is preloaded, and libstdc++ too, for it to see exceptions.
+SANITIZED := build/sanitize
+SANITIZED_TREE := benchmarks build_support csrc tests torch_selectops
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+KERNEL_TESTS := $(foreach name,compact cpu errors isin merge properties reductions segment sets \
+	topk trim unique,$(wildcard tests/test_$(name)*.py))
+
+sanitize: $(STAMP)-test
+	rm -rf $(addprefix $(SANITIZED)/,$(SANITIZED_TREE)) && mkdir -p $(SANITIZED)
+	tar c --exclude='*.so' $(SANITIZED_TREE) setup.py pyproject.toml README.md LICENSE \
+		| tar x -C $(SANITIZED)
+	cd $(SANITIZED) && SELECTOPS_CPU_ONLY=1 CXX='$(CXX)' CXXFLAGS='-O1 -g1 $(SANITIZERS)' \
+		LDFLAGS='$(SANITIZERS)' $(PY) setup.py --quiet build_ext --inplace
+	cd $(SANITIZED) && PYTHONPATH="$$PWD" CUDA_VISIBLE_DEVICES= UBSAN_OPTIONS=print_stacktrace=1 \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+		$(PY) -m pytest --capture=sys -m 'not graphs and not huge' $(KERNEL_TESTS) $(ARGS)
 
 bench: build $(STAMP)-bench
 	$(PY) -m benchmarks compare $(ARGS)

@@ -23,9 +23,7 @@ template <class Bits>
 class Ranker {
  public:
   Ranker(DType dtype, Goal goal)
-      : order_(dtype, goal),
-        flip_(order_.rank(0)),
-        is_integer_(order_.largest_number == KeyOrder<Bits>::kAllBits) {}
+      : order_(dtype, goal), flip_(order_.rank(0)), is_integer_(order_.is_integer()) {}
 
   const KeyOrder<Bits>& order() const { return order_; }
 

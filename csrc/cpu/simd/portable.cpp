@@ -1,7 +1,9 @@
 // The vector loops for any processor: 16 bytes, which become SSE2 on x86-64 and NEON on Arm.
 #include "cpu/simd/kernels.h"
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "The CPU kernels need a little-endian processor"
+#endif
 
 namespace selectops::cpu {
 namespace {

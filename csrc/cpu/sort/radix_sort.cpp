@@ -26,6 +26,22 @@ template <class Item, class Word = decltype(Item::rank)>
   for (int i = 0; i < count; ++i) sorted[i] = items[order[i]];
 }
 
+// The same for so few that it does not pay to fill a vector.
+template <class Item>
+void sort_few(const Item* items, int64_t count, Item* __restrict sorted) {
+  uint8_t slots[tuning::kFewItems];
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t slot = i;
+    for (int64_t earlier = 0; earlier < i; ++earlier) {
+      const int overtakes = items[i].rank > items[earlier].rank ? 1 : 0;
+      slot -= overtakes;
+      slots[earlier] += overtakes;
+    }
+    slots[i] = slot;
+  }
+  for (int64_t i = 0; i < count; ++i) sorted[slots[i]] = items[i];
+}
+
 template <class Item>
 void sort_by_insertion(Item* items, int64_t count) {
   for (int64_t i = 1; i < count; ++i) {
@@ -80,6 +96,10 @@ void settle_ties(Item* items, Item* spare, int64_t count, Word top, int shift) {
 template <class Item>
 Item* radix_sort(Item* items, Item* spare, int64_t count) {
   using Word = decltype(Item::rank);
+  if (count <= tuning::kFewItems) {
+    sort_few(items, count, spare);
+    return spare;
+  }
   if (count <= kLongestCounted<Word>) {
     sort_by_counting(items, static_cast<int>(count), spare);
     return spare;

@@ -8,6 +8,9 @@ namespace selectops::cpu::tuning {
 // Sorting an item costs about as much as writing this many bytes.
 inline constexpr int64_t kSortingBytes = 64;
 
+// Up to this many items are compared pair by pair, without vectors.
+inline constexpr int kFewItems = 8;
+
 // The most bits of a pass. Its counters, and a cache line per bucket, stay in L2.
 inline constexpr int kWidestDigit = 11;
 

@@ -62,7 +62,7 @@ Word keep_best(Entries<Word>& entries, int64_t k, Scratch& scratch) {
     ties -= ranks[i] == cut.rank ? 1 : 0;
     keep_if(i, ranks[i] >= cut.rank);
   }
-  for (; kept < k; ++i) keep_if(i, ranks[i] > cut.rank);
+  for (; i < entries.count; ++i) keep_if(i, ranks[i] > cut.rank);
   entries.count = k;
   return cut.rank;
 }

@@ -90,14 +90,14 @@ int64_t row_cost(const TopkProblem& problem, const TopkPlan& plan, int64_t lengt
   return length * key_cost + winners_cost + tuning::kRowBytes;
 }
 
-int64_t scratch_bytes(const TopkProblem& problem, const TopkPlan& plan) {
+int64_t scratch_bytes(const TopkProblem& problem, const TopkPlan& plan, int64_t workers) {
   const int64_t key_bytes = info(problem.dtype).width;
   const int64_t rank_bytes = std::max<int64_t>(key_bytes, 4);
   const int64_t entry_bytes = rank_bytes + int64_t{sizeof(int64_t)};
   const int64_t item_bytes = rank_bytes == 4 && problem.length <= UINT32_MAX ? 8 : 16;
   const int64_t k = std::min(problem.k, problem.length);
   if (plan.walk == TopkWalk::Sort) {
-    return (plan.sorters > 1 ? 1 : plan.threads) * 2 * problem.length * item_bytes;
+    return (plan.sorters > 1 ? 1 : workers) * 2 * problem.length * item_bytes;
   }
 
   int64_t shared = 0;
@@ -117,11 +117,12 @@ int64_t scratch_bytes(const TopkProblem& problem, const TopkPlan& plan) {
     }
     if (plan.algorithm == TopkAlgorithm::Filter && k > 1) {
       // A shorter row may have blocks of half the length.
-      own += 2 * summary_bytes(problem.length, block_bits(problem.length, k));
+      const int64_t run = plan.run > 0 ? plan.run : ceil_div(problem.length, plan.parts);
+      own += 2 * summary_bytes(run, block_bits(run, k));
       own += (tuning::kGroupsPerWinner * k + 2 * kWidestVector) * (key_bytes + rank_bytes);
     }
   }
-  return shared + plan.threads * own;
+  return shared + workers * own;
 }
 
 }  // namespace
@@ -171,8 +172,9 @@ TopkPlan plan_topk(const TopkProblem& given, int threads, std::optional<TopkAlgo
   const int64_t tasks = groups * plan.parts;
   const int64_t worthwhile = tasks / ceil_div(tuning::kReadBytesPerThread, group_cost / plan.parts);
   plan.grain = worthwhile >= threads ? 1 : ceil_div(tasks, std::max<int64_t>(worthwhile, 1));
-  plan.threads = std::clamp<int64_t>(ceil_div(tasks, plan.grain), plan.sorters, threads);
-  plan.scratch_bytes = scratch_bytes(problem, plan);
+  const int64_t workers = std::min<int64_t>(ceil_div(tasks, plan.grain), threads);
+  plan.threads = std::max(workers, plan.sorters);
+  plan.scratch_bytes = scratch_bytes(problem, plan, workers);
   return plan;
 }
 
