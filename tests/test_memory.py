@@ -92,7 +92,11 @@ def test_no_room_for_scratch_is_reported_and_leaks_nothing(gpu):
     x = torch.empty(k, dtype=torch.int64, device=gpu)
     before = torch.cuda.memory_allocated()
     room = 2 * x.nbytes + 4 * MEGABYTE  # the outputs alone fit
-    with memory_limited_to(room), pytest.raises(RuntimeError, match="CUDA out of memory"):
+    with (
+        torch.cuda.stream(torch.cuda.Stream()),  # which has no free blocks left over from `x`
+        memory_limited_to(room),
+        pytest.raises(RuntimeError, match="CUDA out of memory"),
+    ):
         ops.topk(x, k, algorithm="radix")
     assert torch.cuda.memory_allocated() <= before
     check(gpu, "topk", sample("random", (3, 5000)), 10)
