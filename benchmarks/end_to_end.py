@@ -54,7 +54,9 @@ def train_router(k: int, topk: Topk, tokens: Tensor, router: Tensor, upstream: T
     """`upstream` stands for the gradient that the experts would give the weights."""
     leaves = [tokens.detach().requires_grad_(), router.detach().requires_grad_()]
     weights, *rest = route(k, topk, *leaves)
-    return weights.detach(), *rest, *torch.autograd.grad(weights, leaves, upstream)
+    # A model hands its backward pass to another thread once, not once for each router.
+    with torch.autograd.set_multithreading_enabled(False):
+        return weights.detach(), *rest, *torch.autograd.grad(weights, leaves, upstream)
 
 
 def sample(topk: Topk, logits: Tensor) -> Tensors:
