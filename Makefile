@@ -11,7 +11,7 @@ TORCH ?= torch>=2.10
 
 BIN := $(abspath $(VENV))/bin
 PY := $(BIN)/python
-NATIVE_SOURCES = $(shell find csrc benchmarks -name '*.h' -o -name '*.cpp' -o -name '*.cuh' -o -name '*.cu')
+NATIVE_SOURCES = $(shell find csrc benchmarks examples tests -name '*.h' -o -name '*.cpp' -o -name '*.cuh' -o -name '*.cu')
 
 # Records what is installed. One environment may serve several checkouts.
 STAMP := $(VENV)/.selectops-$(firstword $(shell echo "$(CURDIR) $(TORCH)" | cksum))
