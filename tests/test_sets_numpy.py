@@ -1,5 +1,7 @@
 """The NumPy-style functions give NumPy's values, dtypes and shapes."""
 
+import array
+import collections
 import inspect
 import itertools
 from math import inf, nan
@@ -142,6 +144,30 @@ def test_numbers_lists_and_arrays_go_to_the_other_arguments_device(device, name)
                 expected = getattr(np, name)(*(x, other)[::order])
                 assert_like_numpy(getattr(so, name)(*(tensor, other)[::order]), expected, device)
     assert_like_numpy(getattr(so, name)([3, 0.5], 3), getattr(np, name)([3, 0.5], 3), "cpu")
+
+
+@each_function
+def test_arrays_of_any_origin_keep_their_values(name):
+    class Column:
+        def __array__(self, dtype=None, copy=None):
+            return np.array([0.1, 5])
+
+    x = np.array([0.1, 2])
+    others = [np.array([2, 7], dtype) for dtype in (">i2", ">f8", np.ulonglong)]
+    for other in (*others, array.array("d", [0.1]), collections.deque([0.1]), Column()):
+        with noting(repr(other)):
+            assert_like_numpy(getattr(so, name)(x, other), getattr(np, name)(x, other), "cpu")
+
+
+@pytest.mark.parametrize("name", ["union1d", "setxor1d"])
+def test_a_number_takes_the_dtype_of_an_array_where_numpy_concatenates(name):
+    options = option_sets(name, True)[0]
+    others = (np.array([0.1, 2], np.float32), np.array([2, 1], np.int8), np.float32(0.1), [1], 3)
+    for other, number, order in itertools.product(others, (2, 0.1), (1, -1)):
+        pair = (other, number)[::order]
+        with noting(repr(pair)):
+            expected = getattr(np, name)(*pair, **options)
+            assert_like_numpy(getattr(so, name)(*pair, **options), expected, "cpu")
 
 
 def test_an_integer_is_never_wrapped_or_matched_with_its_own_argument(device):

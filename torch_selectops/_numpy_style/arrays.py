@@ -1,7 +1,7 @@
 """NumPy's rules for turning arguments into arrays, and for the dtype that two arrays share."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import torch
 from torch import Tensor
@@ -36,7 +36,7 @@ def promoted(first: torch.dtype, second: torch.dtype) -> torch.dtype:
 
 
 def _leaves(value: Any) -> list[Any]:
-    if isinstance(value, (list, tuple, range)):
+    if isinstance(value, Sequence) and not isinstance(value, (str, bytes)):
         return [leaf for item in value for leaf in _leaves(item)]
     return [value]
 
@@ -59,8 +59,10 @@ def _from_python(value: Any, device: torch.device) -> Tensor:
 
 def _tensor(op: str, name: str, value: Any, device: torch.device) -> Tensor:
     try:
-        if hasattr(value, "__array_interface__"):  # a copy is writable, with positive strides
-            return torch.as_tensor(value.copy(), device=device)
+        if hasattr(value, "__array__"):
+            # This copy is writable, and has positive strides and the machine's byte order.
+            array = value.__array__()
+            return torch.as_tensor(array.astype(array.dtype.str[1:]), device=device)
         return _from_python(value, device)
     except (TypeError, ValueError, OverflowError, RuntimeError) as error:
         allowed = "a tensor, an array, or numbers of at most 64 bits in nested lists of even shape"
@@ -70,28 +72,40 @@ def _tensor(op: str, name: str, value: Any, device: torch.device) -> Tensor:
         ) from error
 
 
+def _keys(op: str, name: str, value: ArrayLike, device: torch.device) -> Tensor:
+    keys = value if isinstance(value, Tensor) else _tensor(op, name, value, device)
+    checks.check_keys(op, name, keys)
+    return keys
+
+
 def tensors(op: str, **arguments: ArrayLike) -> tuple[Tensor, Tensor]:
     """The two arguments as valid keys. One that is no tensor goes to the other's device."""
     given = [value for value in arguments.values() if isinstance(value, Tensor)]
     device = given[0].device if given else torch.get_default_device()
-    first, second = (
-        value if isinstance(value, Tensor) else _tensor(op, name, value, device)
-        for name, value in arguments.items()
-    )
+    first, second = (_keys(op, name, value, device) for name, value in arguments.items())
     first_name, second_name = arguments
-    checks.check_keys(op, first_name, first)
-    checks.check_keys(op, second_name, second)
     checks.check_same_device(op, second_name, second, first_name, first)
     return first, second
 
 
-def weakly_typed(op: str, value: ArrayLike, other: ArrayLike) -> ArrayLike:
+def _is_number(value: ArrayLike) -> TypeGuard[int | float]:
+    return type(value) in (int, float)
+
+
+def _beside(op: str, number: int | float, name: str, array: ArrayLike) -> tuple[ArrayLike, Tensor]:
+    keys = _keys(op, name, array, torch.get_default_device())
+    fits = isinstance(number, int) and keys.dtype != torch.bool and holds(keys, number)
+    is_weak = fits or keys.is_floating_point()
+    return tensor_like(op, "a number", number, keys) if is_weak else number, keys
+
+
+def weakly_typed(op: str, ar1: ArrayLike, ar2: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
     """Where NumPy concatenates, a Python number takes the dtype of an array of its kind or above.
 
     NumPy would also wrap an integer that does not fit. Here that one keeps its own dtype.
     """
-    if not isinstance(other, Tensor) or type(value) not in (int, float):
-        return value
-    assert isinstance(value, (int, float))
-    fits = isinstance(value, int) and other.dtype != torch.bool and holds(other, value)
-    return tensor_like(op, "a number", value, other) if fits or other.is_floating_point() else value
+    if _is_number(ar1) and not _is_number(ar2):
+        ar1, ar2 = _beside(op, ar1, "ar2", ar2)
+    elif _is_number(ar2) and not _is_number(ar1):
+        ar2, ar1 = _beside(op, ar2, "ar1", ar1)
+    return ar1, ar2

@@ -166,7 +166,8 @@ def union1d(ar1: ArrayLike, ar2: ArrayLike, assume_sorted: bool = False) -> Tens
         tensor([3.0000, 4.5000, 9.0000], dtype=torch.float64)
     """
     op = "union1d"
-    a, b = tensors(op, ar1=weakly_typed(op, ar1, ar2), ar2=weakly_typed(op, ar2, ar1))
+    ar1, ar2 = weakly_typed(op, ar1, ar2)
+    a, b = tensors(op, ar1=ar1, ar2=ar2)
     return set_union(*_sorted_pair(a, b, assume_sorted), False, True).keys
 
 
@@ -184,7 +185,7 @@ def setxor1d(
     """
     op = "setxor1d"
     if assume_unique:
-        ar1, ar2 = weakly_typed(op, ar1, ar2), weakly_typed(op, ar2, ar1)
+        ar1, ar2 = weakly_typed(op, ar1, ar2)
     a, b = _sorted_pair(*tensors(op, ar1=ar1, ar2=ar2), assume_sorted)
     numbers = _without_nans(b)
     keys = set_symmetric_difference(a, b, False, not assume_unique, None, numbers).keys
