@@ -69,6 +69,17 @@ def test_numpy_scalars_huge_integers_and_tensors_mix(device):
     x = torch.tensor([9.0, 4, 1, 5], device=device)
     assert so.partition_three_way(x, np.int8(3), np.float32(4.5)).counts.tolist() == [1, 1]
     assert so.partition_three_way(x, x[1], 10**30).counts.tolist() == [1, 3]
+    assert so.partition_three_way(x, np.True_, np.array(4.5)).counts.tolist() == [0, 2]
+    assert so.compact_if(x > 4, "eq", np.True_).indices.tolist() == [0, 3]
+
+
+@pytest.mark.filterwarnings("ignore:.*quantize")
+def test_the_input_is_checked_before_a_number_takes_its_dtype():
+    quantized = torch.quantize_per_tensor(torch.ones(3), 1.0, 0, torch.qint8)
+    with pytest.raises(RuntimeError, match="compact_if: self has dtype qint8"):
+        so.compact_if(quantized, "gt", 1)
+    with pytest.raises(RuntimeError, match="partition_if: self is a list, but must be a tensor"):
+        so.partition_if([1, 2], "gt", 1)
 
 
 @pytest.mark.parametrize("number", [3, 0.5, 1e10, 10**10])

@@ -65,12 +65,15 @@ def _may_hide_gradient(inputs: list[Tensor]) -> bool:
 
 
 def may_need_gradient(inputs: list[Tensor]) -> bool:
-    for input in inputs:
-        if input.requires_grad and torch.is_grad_enabled():
-            return True
     if torch.jit.is_scripting():
+        for input in inputs:  # noqa: SIM110  TorchScript has no generators
+            if input.requires_grad and torch.is_grad_enabled():
+                return True
         return False
     else:  # TorchScript skips only a branch that it can see is dead
+        for input in inputs:  # one that is no tensor is left for the op to refuse
+            if getattr(input, "requires_grad", False) and torch.is_grad_enabled():
+                return True
         return _may_hide_gradient(inputs)
 
 

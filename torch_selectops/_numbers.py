@@ -5,7 +5,7 @@ from numbers import Integral, Real
 import torch
 from torch import Tensor
 
-from torch_selectops._checks import fail, short_name
+from torch_selectops._checks import check_keys, fail, short_name
 
 
 def holds(like: Tensor, number: int) -> bool:
@@ -64,9 +64,18 @@ def _builtin(op: str, name: str, value: object) -> int | float:
     """Also unwraps NumPy's scalars."""
     if isinstance(value, (int, float, torch.SymInt, torch.SymFloat)):
         return value  # type: ignore[return-value]
+    if getattr(value, "shape", None) == () and hasattr(value, "item"):
+        value = value.item()  # NumPy's bool is no `Real`, and nor is a 0-dim array
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
     fail(op, f"{name} is {value!r}, but must be a tensor or a real number")
+
+
+def _check_like(op: str, like: object) -> None:
+    """The op would refuse it too, but only once the number has its dtype."""
+    if not isinstance(like, Tensor):
+        fail(op, f"self is a {type(like).__name__}, but must be a tensor")
+    check_keys(op, "self", like)
 
 
 def tensor_like(op: str, name: str, value: Tensor | int | float | bool, like: Tensor) -> Tensor:
@@ -76,6 +85,8 @@ def tensor_like(op: str, name: str, value: Tensor | int | float | bool, like: Te
     """
     if isinstance(value, Tensor):
         return value
+    if not torch.jit.is_scripting():
+        _check_like(op, like)
     if isinstance(value, bool):
         return _from_int(op, name, int(value), like)
     if torch.jit.is_scripting():

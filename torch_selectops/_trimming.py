@@ -13,7 +13,7 @@ from torch_selectops._gradients import is_recorded_or_transformed
 
 def needs_padding(keys: Tensor, trim: bool) -> bool:
     """The op's `pad` for these rows. Trimming a single row cuts off all of its padding."""
-    if not trim:
+    if not trim or not isinstance(keys, Tensor):  # the op refuses what is no tensor
         return True
     if not torch.jit.is_scripting():  # what is recorded now may be given more rows later
         if torch.compiler.is_compiling():
