@@ -44,7 +44,7 @@ class Bar:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", type=Path, nargs="+", metavar="JSON")
+    parser.add_argument("results", type=Path, nargs="+", metavar="JSON", help="saved by --json")
     parser.add_argument("--output", type=flags.writable_path, required=True, metavar="SVG")
     parser.add_argument(
         "--name", nargs="+", metavar="TEXT", help="draw cases whose name contains any of these"

@@ -93,9 +93,9 @@ QUICK_PROBLEMS = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--full", action="store_true", help="run the whole cross product")
     flags.add_filter(parser)
-    parser.add_argument("--dtype", choices=DTYPES, nargs="+")
-    parser.add_argument("--ids", choices=("no", "yes"), nargs="+")
-    parser.add_argument("--index-dtype", choices=INDEX_DTYPES, nargs="+")
+    parser.add_argument("--dtype", choices=DTYPES, nargs="+", help="of the keys")
+    parser.add_argument("--ids", choices=("no", "yes"), nargs="+", help="whether ids are given")
+    parser.add_argument("--index-dtype", choices=INDEX_DTYPES, nargs="+", help="of indices or ids")
     parser.add_argument("--k", type=flags.positive_int, nargs="+", help="keep cases with these k")
     flags.add_device(parser)
     flags.add_json(parser)

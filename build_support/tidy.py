@@ -1,5 +1,6 @@
-"""Runs clang-tidy on the host C++ with the build's flags: python -m build_support.tidy PROGRAM"""
+"""Runs clang-tidy on the host C++ with the build's flags."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -43,4 +44,6 @@ def main(program: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    parser = argparse.ArgumentParser(prog="python -m build_support.tidy", description=__doc__)
+    parser.add_argument("program", metavar="PROGRAM", help="clang-tidy's name or path")
+    sys.exit(main(parser.parse_args().program))

@@ -3,6 +3,8 @@
 python examples/quick_start.py
 """
 
+import argparse
+
 import torch
 from torch import Tensor
 
@@ -42,6 +44,7 @@ def train_router(device: torch.device, steps: int = 100) -> list[float]:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description="Samples tokens, and trains a router.").parse_args()
     torch.manual_seed(0)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     logits = torch.randn(4, 50257, device=device)

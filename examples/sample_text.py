@@ -30,8 +30,8 @@ def main() -> None:
     parser.add_argument("prompt", nargs="?", default="The ferry left at six every morning,")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a folder")
     parser.add_argument("--tokens", type=int, default=40, help="the most to add")
-    parser.add_argument("-k", type=int, default=50)
-    parser.add_argument("-p", type=float, default=0.9)
+    parser.add_argument("-k", type=int, default=50, help="draw among this many tokens at most")
+    parser.add_argument("-p", type=float, default=0.9, help="and only those that hold this mass")
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     args = parser.parse_args()
     if not args.prompt or args.k < 1 or not 0 < args.p <= 1:

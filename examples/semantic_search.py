@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("queries", nargs="*", default=QUERIES)
     parser.add_argument("--text", type=Path, metavar="FILE", help="default: a few built-in lines")
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("-k", type=int, default=3)
+    parser.add_argument("-k", type=int, default=3, help="lines to show for each query")
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     args = parser.parse_args()
     try:

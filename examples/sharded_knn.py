@@ -6,6 +6,7 @@ Each rank measures the distances to its own points, and sends only k of them per
 when every rank has a GPU of its own, and otherwise Gloo on the CPU.
 """
 
+import argparse
 import os
 
 import torch
@@ -36,6 +37,7 @@ def join_group() -> torch.device:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description="Searches a sharded corpus, under torchrun.").parse_args()
     if "LOCAL_RANK" not in os.environ:
         raise SystemExit(f"Start this with `torchrun --standalone --nproc-per-node 2 {__file__}`")
     device, k = join_group(), 10

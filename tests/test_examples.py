@@ -6,7 +6,19 @@ import random
 
 import pytest
 import torch
-from support.examples import definitions, run
+from support.examples import EXAMPLES, definitions, run
+
+
+@pytest.mark.parametrize(
+    "script", sorted(path.name for path in EXAMPLES.glob("*.py") if "__main__" in path.read_text())
+)
+def test_help_is_printed_and_nothing_runs(script, capsys):
+    if script == "shortest_paths.py":
+        pytest.importorskip("scipy")
+    with pytest.raises(SystemExit) as stop:
+        run(script, "--help")
+    assert stop.value.code == 0
+    assert capsys.readouterr().out.startswith("usage:")
 
 
 def test_quick_start_trains_its_router(capsys):

@@ -51,7 +51,7 @@ def meters(device: torch.device) -> dict[str, Meter]:
 def chosen(cases: Sequence[Case], args: argparse.Namespace) -> list[Case]:
     kept = [case for case in cases if flags.matches(case.name, args.name)]
     if not kept:
-        raise UsageError("no case passes the filter; --name / --list names them all")
+        raise UsageError("no case passes the filter; `--name / --list` names them all")
     return kept
 
 
