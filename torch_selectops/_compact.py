@@ -3,11 +3,7 @@
 import torch
 from torch import Tensor
 
-from torch_selectops._gradients import (
-    gather_kept,
-    gather_records,
-    may_need_gradient,
-)
+from torch_selectops._gradients import gather_kept, gather_records, may_need_gradient
 from torch_selectops._numbers import tensor_like
 from torch_selectops._results import (
     KeysFirstsCount,

@@ -24,6 +24,7 @@ else:
         ) from error
 
 __all__ = [
+    "CPU_LIBRARY",
     "CUDA_LIBRARY",
     "FAKES",
     "cuda_library",

@@ -1,4 +1,4 @@
-"""Fake kernels, one module for each file of csrc/ops/checks. Importing them registers them."""
+"""Fake kernels, in modules named as in csrc/ops/checks. Importing them registers them."""
 
 from torch_selectops._fakes import compact as compact
 from torch_selectops._fakes import merge as merge

@@ -1,1 +1,1 @@
-"""The set operations: one module for each form, and one for the functions of NumPy."""
+"""The set operations: one module for each form, and `forms` for what they share."""
