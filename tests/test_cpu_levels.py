@@ -37,6 +37,7 @@ WALKS = [
     ("best_of_rows", (6, 4200), 1, 1),
     ("best_of_rows", (6, 300), 1, 1),
     ("best_of_columns", (140, 71), 1, 0),
+    ("best_of_columns", (3, 1100), 1, 0),
     ("best_of_copy", (71, 7), 1, 1),
     ("short_rows", (71, 19), 5, 1),
     ("rows", (3, 4200), 3, 1),
@@ -84,7 +85,7 @@ def test_a_level_that_cannot_be_had_gets_a_warning_and_the_best(level):
 
 
 def check_reductions(x, dim):
-    for name in ("max", "min"):
+    for name in ("max", "min", "amax", "amin"):
         check("cpu", name, x, dim)
     check("cpu", "topk", x, 1, dim, False)
 

@@ -1,11 +1,15 @@
 """The CPU kernels give the same bits however many threads share a batch or a row."""
 
+from itertools import pairwise
+
 import pytest
 import torch
 from support.checker import check, check_merges, check_sets, check_splits, check_variants
 from support.data import noise, offsets_of, sample, sorted_pair
 from support.plans import explain
 from support.runs import elements_and_keys, lengths_for, mask_of, pooled_pair
+
+import torch_selectops
 
 
 @pytest.fixture(params=[2, 5], autouse=True)
@@ -43,13 +47,28 @@ def test_threads_share_rows_and_parts_of_rows(shape, k, dim):
     check("cpu", "argmax", x)
 
 
-@pytest.mark.parametrize("sizes", [[200003], [0, 150001, 3], [300] * 700], ids=len)
+@pytest.mark.parametrize(
+    "sizes",
+    [[200003], [0, 150001, 3], [300] * 700, [9001] * 30 + [2] * 99, [0] * 40 + [300007]],
+    ids=len,
+)
 def test_threads_share_segments(sizes):
     x = sample("few_distinct", (sum(sizes),), torch.int16)
     for k in (1, 30):
         check("cpu", "segment_topk", x, offsets_of(sizes), k)
     check("cpu", "segment_sort", x, offsets_of(sizes, 1), True)
     check("cpu", "segment_sort", sample("random", x.shape), offsets_of(sizes))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_threads_write_every_segment_whatever_the_offsets(seed):
+    x = sample("random", (300007,))
+    generator = torch.Generator().manual_seed(seed)
+    offsets = torch.randint(-50000, 350000, (61,), generator=generator)
+    values, _ = torch_selectops.segment_topk(x, offsets, 2)
+    edges = offsets.clamp(0, len(x)).tolist()
+    padded = [torch.cat([x[a:b], torch.full((2,), -torch.inf)]) for a, b in pairwise(edges)]
+    assert torch.equal(values, torch.stack([keys.topk(2).values for keys in padded]))
 
 
 @pytest.mark.parametrize("shape", [(120001, 80002), (3, 70001, 9), (9001, 13, 8)], ids=str)

@@ -44,6 +44,13 @@ struct Tile {
   int64_t stride;
 };
 
+// The first best key of each row of a tile, and its position.
+template <class Bits>
+struct Bests {
+  Bits* keys;
+  int64_t* positions;  // null if they are not wanted
+};
+
 // Ranks and their positions, in parallel arrays that belong to someone else.
 template <class Word>
 struct Entries {
@@ -79,10 +86,10 @@ template <class Bits>
 struct KeyKernels {
   using Word = Rank<Bits>;
   using Order = LaneOrder<Bits>;
-  using FindBest = void (*)(const Tile<Bits>&, const Order&, Word* ranks, int64_t* positions);
+  using FindBest = void (*)(const Tile<Bits>&, const Order&, Bests<Bits>);
 
-  // Both find the first best key of each row. In the first a row's keys are adjacent. In the second
-  // the rows are, and there must be from kWidestVector bytes to kMostColumns of them.
+  // In the first a row's keys are adjacent. In the second the rows are, and there must be from
+  // kWidestVector bytes to kMostColumns of them.
   FindBest best_of_rows;
   FindBest best_of_columns;
 

@@ -33,11 +33,12 @@ enum class TopkWalk : uint8_t {
 struct TopkPlan {
   TopkAlgorithm algorithm = TopkAlgorithm::Select;
   TopkWalk walk = TopkWalk::Rows;
-  int64_t columns = 1;  // the most neighbouring rows in a group
-  int64_t run = 0;      // CopiedRows: the keys of a row that are copied at a time
-  int64_t parts = 1;    // each group is cut into this many tasks
-  int64_t grain = 1;    // the fewest tasks for a thread
-  int64_t sorters = 1;  // the threads that share each sort
+  int64_t columns = 1;   // the most neighbouring rows in a group
+  int64_t run = 0;       // CopiedRows: the keys of a row that are copied at a time
+  int64_t parts = 1;     // each group is cut into this many tasks
+  int64_t grain = 1;     // the fewest tasks for a thread
+  int64_t sorters = 1;   // the threads that share each sort
+  int64_t row_keys = 0;  // a row by itself costs as much as this many more keys in it
   int64_t threads = 1;
   int64_t scratch_bytes = 0;  // an upper bound, over all threads
 };

@@ -88,9 +88,10 @@ class Shortlist {
   }
 
   void offer_best(const Run<Bits>& run) {
-    Word rank = 0;
+    Bits key = 0;
     int64_t index = 0;
-    shared_.kernels.best_of_rows({run.keys, 1, run.count, 0}, shared_.order, &rank, &index);
+    shared_.kernels.best_of_rows({run.keys, 1, run.count, 0}, shared_.order, {&key, &index});
+    const Word rank = shared_.order.rank(key);
     if (entries_.count > 0 && rank <= ranks_[0]) return;
     ranks_[0] = rank;
     positions_[0] = run.first_position + index;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/balanced_path.h"
 #include "cpu/sharing.h"
 #include "cpu/simd/kernels.h"
 #include "cpu/topk/parts.h"
@@ -28,6 +29,27 @@ struct Range {
   int64_t end;
 };
 
+// The segment at which each thread starts, then the end. A segment goes to the thread in whose
+// share of the work its middle lies. Whatever the offsets hold, the cuts never fall.
+std::vector<int64_t> share_segments(const TopkProblem& problem, const TopkPlan& plan) {
+  const auto middle = [&](int64_t row) {
+    const RowSpan span = problem.locate(row);
+    return span.first_index + span.length / 2 + row * plan.row_keys + plan.row_keys / 2;
+  };
+  const int64_t start = problem.locate(0).first_index;
+  const RowSpan last = problem.locate(problem.rows - 1);
+  const int64_t total = last.first_index + last.length - start + problem.rows * plan.row_keys;
+  std::vector<int64_t> cuts(plan.threads + 1, problem.rows);
+  cuts[0] = 0;
+  for (int64_t i = 1; i < plan.threads; ++i) {
+    const int64_t from = cuts[i - 1];
+    const int64_t goal = start + part_begin(total, plan.threads, i);
+    cuts[i] =
+        from + gallop(problem.rows - from, [&](int64_t j) { return middle(from + j) < goal; });
+  }
+  return cuts;
+}
+
 template <class Bits>
 class Topk {
  public:
@@ -45,7 +67,7 @@ class Topk {
     }
     if (plan_.parts > 1 || plan_.sorters > 1) parts_.emplace(problem_, plan_);
     const int64_t tasks = problem_.rows / problem_.batch.size[0] * groups_across_ * plan_.parts;
-    threads_.parallel_for(tasks, plan_.grain, [&](int64_t first, int64_t last) {
+    const auto work = [&](int64_t first, int64_t last) {
       if (plan_.walk == TopkWalk::Rows) {
         select_rows(first, last);
       } else if (plan_.walk == TopkWalk::CopiedRows) {
@@ -55,7 +77,13 @@ class Topk {
       } else {
         find_best(first, last);
       }
-    });
+    };
+    if (problem_.ragged == Extents::Offsets && tasks == problem_.rows && plan_.threads > 1) {
+      const std::vector<int64_t> cuts = share_segments(problem_, plan_);
+      threads_.for_each(plan_.threads, [&](int64_t i) { work(cuts[i], cuts[i + 1]); });
+    } else {
+      threads_.parallel_for(tasks, plan_.grain, work);
+    }
     if (parts_) parts_->write_all(threads_);
   }
 
@@ -185,8 +213,9 @@ class Topk {
     const Writer<Bits> writer(problem_, threads_);
     const int64_t row_stride = problem_.batch.stride[0].input;
     std::vector<Bits> copy(plan_.walk == TopkWalk::BestOfCopy ? problem_.length * side_pitch() : 0);
-    Word ranks[kMostColumns];
-    int64_t positions[kMostColumns];
+    alignas(kWidestVector) Bits best_keys[kMostColumns];
+    alignas(kWidestVector) int64_t positions[kMostColumns];
+    const Bests<Bits> bests{best_keys, parts_ || problem_.index_width != 0 ? positions : nullptr};
     Scratch unused;
     for (int64_t index = first; index < last; ++index) {
       const Task task = task_of(index);
@@ -195,17 +224,18 @@ class Topk {
       const int64_t length = end - begin;
       const Bits* const keys = keys_of<Bits>(problem_, span) + begin * problem_.input_stride;
       if (plan_.walk == TopkWalk::BestOfRows) {
-        kernels.best_of_rows({keys, task.rows, length, row_stride}, order, ranks, positions);
+        kernels.best_of_rows({keys, task.rows, length, row_stride}, order, bests);
       } else {
         const Tile<Bits> tile = plan_.walk == TopkWalk::BestOfCopy
                                     ? side_by_side(keys, task.rows, length, copy.data())
                                     : Tile<Bits>{keys, task.rows, length, problem_.input_stride};
-        kernels.best_of_columns(tile, order, ranks, positions);
+        kernels.best_of_columns(tile, order, bests);
       }
-      if (!parts_) writer.write_across(span, 0, task.rows, positions);
+      if (!parts_) writer.write_bests(span, task.rows, bests);
       for (int64_t i = 0; parts_ && i < task.rows; ++i) {
+        Word rank = order.rank(best_keys[i]);
         positions[i] += begin;
-        parts_->store(task.first_row + i, task.part, {ranks + i, positions + i, 1}, unused);
+        parts_->store(task.first_row + i, task.part, {&rank, positions + i, 1}, unused);
       }
     }
   }

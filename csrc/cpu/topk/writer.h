@@ -76,6 +76,16 @@ class Writer {
               [=](int64_t i) -> int64_t { return positions[i]; });
   }
 
+  // The same for k = 1, when the winning keys are at hand.
+  void write_bests(const RowSpan& span, int64_t rows, Bests<Bits> bests) const {
+    const RowOffsets& step = problem_.batch.stride[0];
+    if (problem_.wants_values) {
+      fill<Bits>(problem_.values, span.at.output, step.output, rows,
+                 [=](int64_t i) { return bests.keys[i]; });
+    }
+    write_run(span, step, rows, [=](int64_t i) { return bests.positions[i]; }, false);
+  }
+
  private:
   template <class T, class Make>
   static void fill(void* array, int64_t first, int64_t stride, int64_t count, Make make) {
