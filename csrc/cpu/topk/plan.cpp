@@ -175,7 +175,8 @@ TopkPlan plan_topk(const TopkProblem& given, int threads, std::optional<TopkAlgo
   const int64_t workers = std::min<int64_t>(ceil_div(tasks, plan.grain), threads);
   plan.threads = std::max(workers, plan.sorters);
   const int64_t empty_cost = row_cost(problem, plan, 0);
-  plan.row_keys = empty_cost / (row_cost(problem, plan, 1) - empty_cost);
+  const int64_t key_cost = row_cost(problem, plan, 1) - empty_cost;
+  plan.row_keys = std::max(empty_cost, tuning::kSegmentBytes) / key_cost;
   plan.scratch_bytes = scratch_bytes(problem, plan, workers);
   return plan;
 }

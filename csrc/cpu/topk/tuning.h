@@ -56,6 +56,9 @@ inline constexpr int64_t kRowBytes = 64;
 inline constexpr int64_t kCopiedKeyBytes = 8;
 inline constexpr int64_t kCandidateBytes = 128;
 
+// The least that a segment costs when they are shared among threads: about 30 ns.
+inline constexpr int64_t kSegmentBytes = 1024;
+
 // The cost that makes it worth waking a thread: about 10 us.
 inline constexpr int64_t kReadBytesPerThread = 256 * 1024;
 
