@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "core/balanced_path.h"
 #include "core/key_order.h"
@@ -81,6 +82,28 @@ class RankedRow {
   // The same for the keys that go before `rank` or equal it.
   int64_t skip_through(Word rank, int64_t begin, int64_t end) const {
     return begin + gallop(end - begin, [&](int64_t i) { return (*this)[begin + i] >= rank; });
+  }
+
+  // For each i below `count`, finds the last of `length` > 0 keys from `begin` on for which
+  // passes(i, rank) holds, or else `begin`. The searches advance in turn, with no branch, so their
+  // cache misses overlap.
+  template <class Passes>
+  void search_jointly(int64_t begin, int64_t length, int count, int64_t* __restrict places,
+                      Passes passes) const {
+    for (int i = 0; i < count; ++i) places[i] = begin;
+    const auto search = [=, keys = keys_](auto rank, auto stride) {
+      for (int64_t left = length; left > 1; left -= left / 2) {
+        const int64_t leap = left / 2;
+        const char* const ahead = keys + leap * stride;
+        for (int i = 0; i < count; ++i) {
+          places[i] += leap & -int64_t{passes(i, rank(load_key<Bits>(ahead + places[i] * stride)))};
+        }
+      }
+    };
+    ranker_.specialize([&](auto rank) {
+      using Adjacent = std::integral_constant<int64_t, sizeof(Bits)>;
+      stride_ == Adjacent{} ? search(rank, Adjacent{}) : search(rank, stride_);
+    });
   }
 
   // Whether the key at `i` is the first of its run.

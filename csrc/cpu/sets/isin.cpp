@@ -1,5 +1,4 @@
-// A binary search for each element. The searches in a row all take the same number of steps, so a
-// group of them advances in turn, with no branch, and their cache misses overlap.
+// A binary search for each element, a group at a time.
 #include <algorithm>
 #include <cstring>
 
@@ -10,23 +9,6 @@
 
 namespace selectops::cpu {
 namespace {
-
-// Needs at least one key. `rank` ranks a key's bits.
-template <class Bits, class RankOf>
-void search_group(const char* keys, int64_t stride, int64_t length, RankOf rank,
-                  const Rank<Bits>* wanted, int count, bool invert, uint8_t* found) {
-  // The last key that does not go after the element is among the `length` from this offset on.
-  int64_t offsets[tuning::kJointSearches] = {};
-  for (; length > 1; length -= length / 2) {
-    const int64_t leap = length / 2 * stride;
-    for (int i = 0; i < count; ++i) {
-      offsets[i] += leap & -int64_t{rank(load_key<Bits>(keys + leap + offsets[i])) >= wanted[i]};
-    }
-  }
-  for (int i = 0; i < count; ++i) {
-    found[i] = (rank(load_key<Bits>(keys + offsets[i])) == wanted[i]) != invert;
-  }
-}
 
 // Answers for `count` elements of `row`, from `begin` on.
 template <class Bits>
@@ -39,14 +21,16 @@ void search_row(const IsinProblem& problem, const Ranker<Bits>& ranker, int64_t 
     return;
   }
   const RankedRow<Bits> elements(problem.elements, row, ranker);
+  const RankedRow<Bits> keys(problem.keys, row, ranker);
+  const bool invert = problem.invert;
   for (int64_t done = 0; done < count; done += tuning::kJointSearches) {
     const auto group = static_cast<int>(std::min<int64_t>(count - done, tuning::kJointSearches));
     Rank<Bits> wanted[tuning::kJointSearches];
     rank_run(elements, begin + done, group, wanted);
-    ranker.specialize([&](auto rank) {
-      search_group<Bits>(problem.keys.at(row, 0), problem.keys.stride, length, rank, wanted, group,
-                         problem.invert, found + done);
-    });
+    int64_t places[tuning::kJointSearches];
+    keys.search_jointly(0, length, group, places,
+                        [&](int i, Rank<Bits> rank) { return rank >= wanted[i]; });
+    for (int i = 0; i < group; ++i) found[done + i] = (keys[places[i]] == wanted[i]) != invert;
   }
 }
 

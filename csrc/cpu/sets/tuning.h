@@ -23,10 +23,16 @@ inline constexpr int64_t kGallopCost = 32;
 inline constexpr int64_t kFirstCredit = 2 * kGallopCost;
 inline constexpr int64_t kMostCredit = 16 * kGallopCost;
 
-// The searches of isin_sorted that advance in turn, so that their cache misses overlap.
+// The binary searches that advance in turn, so that their cache misses overlap.
 inline constexpr int kJointSearches = 32;
 
-// A step of one of them costs about as much as writing this many bytes.
+// A side's keys are sought in the other that way when it has this many times as many.
+inline constexpr int64_t kSoughtRatio = 64;
+
+// A group of them that spans fewer keys lies in a cluster, which is better walked.
+inline constexpr int64_t kShortestSoughtGroup = kJointSearches * kSoughtRatio / 2;
+
+// A step of a search costs about as much as writing this many bytes.
 inline constexpr int64_t kSearchStepBytes = 8;
 
 }  // namespace selectops::cpu::tuning

@@ -33,6 +33,13 @@ class Walker {
         walk_densely<1>(at, to);
         return;
       }
+      const RowCut from = at;
+      if (to.b - at.b >= (to.a - at.a) * tuning::kSoughtRatio) {
+        at = seek_group(a_, &RowCut::a, b_, &RowCut::b, at, to);
+      } else if (to.a - at.a >= (to.b - at.b) * tuning::kSoughtRatio) {
+        at = seek_group(b_, &RowCut::b, a_, &RowCut::a, at, to);
+      }
+      if (keys_between(from, at) >= tuning::kShortestSoughtGroup) continue;
       at = gallop_in_credit(at, to);
       if (at.a < to.a && at.b < to.b) at = walk_densely<tuning::kChains>(at, to);
     }
@@ -40,6 +47,31 @@ class Walker {
   }
 
  private:
+  using Side = int64_t RowCut::*;
+
+  // Takes a group of the short side's keys. One gallop would wait for each of its cache misses, so
+  // the long side's runs between them are found together.
+  RowCut seek_group(const RankedRow<Bits>& few, Side in_few, const RankedRow<Bits>& many,
+                    Side in_many, RowCut at, RowCut to) {
+    const int64_t first = at.*in_few;
+    const auto count =
+        static_cast<int>(std::min<int64_t>(to.*in_few - first, tuning::kJointSearches));
+    Rank<Bits> wanted[tuning::kJointSearches];
+    int64_t places[tuning::kJointSearches];
+    rank_run(few, first, count, wanted);
+    const int64_t end = many.skip_before(wanted[count - 1], at.*in_many + 1, to.*in_many);
+    many.search_jointly(at.*in_many, end - at.*in_many, count, places,
+                        [&](int i, Rank<Bits> rank) { return rank > wanted[i]; });
+    while (at.*in_few < first + count && at.*in_many < to.*in_many) {
+      const int64_t i = at.*in_few - first;
+      RowCut next = at;
+      next.*in_many = greater(at.*in_many, places[i] + (many[places[i]] > wanted[i] ? 1 : 0));
+      take_rest(at, next);
+      at = next.*in_many < to.*in_many ? take_run(next, to) : next;
+    }
+    return at;
+  }
+
   RowCut gallop_in_credit(RowCut at, RowCut to) {
     int64_t credit = tuning::kFirstCredit;
     while (credit > 0 && at.a < to.a && at.b < to.b) {
